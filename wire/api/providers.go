@@ -1,0 +1,104 @@
+package api
+
+import "github.com/seed-agents/seed-agents/wire/dagcbor"
+
+// Ways in which a provider authenticates. None means an API key.
+const (
+	AuthAPIKey       = "api-key"
+	AuthSubscription = "subscription"
+)
+
+// ModelProviderConfig says how to reach a model provider.
+type ModelProviderConfig struct {
+	Type          string      `json:"type" check:"name"`
+	BaseURL       string      `json:"baseUrl,omitempty" check:"trim,max=2048"`
+	SecretRefs    SecretRefs  `json:"secretRefs,omitzero"`
+	AuthMode      string      `json:"authMode,omitempty" check:"oneof=api-key|subscription"`
+	ModelDefaults dagcbor.Raw `json:"modelDefaults,omitzero" check:"map,max=16384"`
+}
+
+// SecretRefs names the secrets that a provider uses.
+type SecretRefs struct {
+	APIKey string `json:"apiKey,omitempty" check:"name"`
+	OAuth  string `json:"oauth,omitempty" check:"name"`
+}
+
+// RedactedModelProvider is a provider without its configuration.
+type RedactedModelProvider struct {
+	ID         string `json:"id"`
+	Name       string `json:"name"`
+	Type       string `json:"type"`
+	HasSecrets bool   `json:"hasSecrets"`
+	AuthMode   string `json:"authMode,omitempty"`   // Subscriptions only.
+	AuthStatus string `json:"authStatus,omitempty"` // Subscriptions only: ok or needs-login.
+	CreatedAt  int64  `json:"createdAt"`
+	UpdatedAt  int64  `json:"updatedAt"`
+}
+
+// RedactedSecret is a secret without its value.
+type RedactedSecret struct {
+	ID        string      `json:"id"`
+	Name      string      `json:"name"`
+	HasValue  bool        `json:"hasValue"`
+	Metadata  dagcbor.Raw `json:"metadata,omitzero"`
+	CreatedAt int64       `json:"createdAt"`
+	UpdatedAt int64       `json:"updatedAt"`
+}
+
+// ListModelProviders lists the account's providers, or those of an agent's owner.
+type ListModelProviders struct {
+	AgentID string `json:"agentId,omitempty" check:"name"`
+}
+
+// Reply returns an empty response.
+func (ListModelProviders) Reply() *ListModelProvidersResponse { return new(ListModelProvidersResponse) }
+
+// ListModelProvidersResponse answers ListModelProviders.
+type ListModelProvidersResponse struct {
+	Providers []RedactedModelProvider `json:"providers"`
+}
+
+// SetModelProvider creates or replaces the provider with a name.
+type SetModelProvider struct {
+	Name     string              `json:"name" check:"name"`
+	Provider ModelProviderConfig `json:"provider"`
+}
+
+// Reply returns an empty response.
+func (SetModelProvider) Reply() *SetModelProviderResponse { return new(SetModelProviderResponse) }
+
+// SetModelProviderResponse answers SetModelProvider.
+type SetModelProviderResponse struct {
+	Provider RedactedModelProvider `json:"provider"`
+}
+
+// DeleteModelProvider removes a provider and the secrets only it uses.
+type DeleteModelProvider struct {
+	Name string `json:"name" check:"name"`
+}
+
+// Reply returns an empty response.
+func (DeleteModelProvider) Reply() *DeleteModelProviderResponse {
+	return new(DeleteModelProviderResponse)
+}
+
+// DeleteModelProviderResponse answers DeleteModelProvider.
+type DeleteModelProviderResponse struct {
+	Name string `json:"name"`
+}
+
+// SetSecret creates or replaces the secret with a name. No action reads a
+// value back.
+type SetSecret struct {
+	Name     string      `json:"name" check:"name"`
+	Value    []byte      `json:"value" check:"max=65536"`
+	Metadata dagcbor.Raw `json:"metadata,omitzero" check:"map,max=16384"`
+}
+
+// Reply returns an empty response.
+func (SetSecret) Reply() *SetSecretResponse { return new(SetSecretResponse) }
+
+// SetSecretResponse answers SetSecret.
+type SetSecretResponse struct {
+	Secret RedactedSecret `json:"secret"`
+}
