@@ -1,0 +1,19 @@
+// Package markdown converts between Seed's line-based markdown dialect and
+// Hypermedia blocks.
+//
+// [Parse] and [Render] are the lossless pair used for documents: blocks that
+// are rendered and parsed again keep their ids, types, text, links, attributes
+// and styles. The exceptions are what the dialect has no place for: the ids and
+// attributes of table cells, unknown annotation types, a Code style on a line
+// break or a mention, and carriage returns that end a line of code.
+//
+// [PromptBlocks] and [PromptText] are the pair used for prompts. They keep every
+// word a person wrote, and add no ids or escapes for a model to stumble on.
+//
+// Annotation offsets count code points. Unpaired markers, underscores inside
+// words and backslashes before letters are text. No input makes a conversion
+// rescan its text, and input beyond [MaxSize], [MaxDepth] or [MaxBlocks] is
+// refused.
+//
+// Not for import outside this module.
+package markdown
