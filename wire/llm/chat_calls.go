@@ -167,6 +167,9 @@ func (c chatCalls) complete(model *chatModel, truncated bool) []Call {
 			Arguments: strings.TrimSpace(partial.arguments.String()),
 			Opaque:    model.opaque(appendExtraContent(nil, partial.extra)),
 		}
+		if call.Name == "" && call.Arguments == "" { // a stray id, which asks for nothing
+			continue
+		}
 		taken := slices.ContainsFunc(calls, func(earlier Call) bool { return earlier.ID == call.ID })
 		if taken || call.ID == "" || len(call.ID) > maxCallID || !utf8.ValidString(call.ID) {
 			call.ID = "call_" + rand.Text()

@@ -28,16 +28,14 @@ func describeOpenAI(model string) Traits {
 	switch {
 	case oSeries.MatchString(model):
 		blind := strings.HasPrefix(model, "o1-mini") || strings.HasPrefix(model, "o3-mini")
-		return Traits{ContextWindow: 200_000, Vision: !blind, ReasoningLevels: []string{"low", "medium", "high"}}
+		return Traits{Vision: !blind, ReasoningLevels: []string{"low", "medium", "high"}}
 	case strings.HasPrefix(model, "gpt-5-chat"):
-		return Traits{ContextWindow: 400_000, Vision: true}
+		return Traits{Vision: true}
 	case major >= 5:
-		return Traits{ContextWindow: 400_000, Vision: true, ReasoningLevels: gptLevels(major, minor)}
-	case major == 4 && minor == 1:
-		return Traits{ContextWindow: 1_047_576, Vision: true}
+		return Traits{Vision: true, ReasoningLevels: gptLevels(major, minor)}
 	}
-	vision := strings.HasPrefix(model, "gpt-4o") || strings.HasPrefix(model, "gpt-4-turbo")
-	return Traits{ContextWindow: defaultContextWindow, Vision: vision}
+	vision := major == 4 && minor == 1 || strings.HasPrefix(model, "gpt-4o") || strings.HasPrefix(model, "gpt-4-turbo")
+	return Traits{Vision: vision}
 }
 
 func gptLevels(major, minor int) []string {

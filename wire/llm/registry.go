@@ -17,7 +17,7 @@ type provider struct {
 	baseURL string
 	// hosted types keep their URL whatever the owner stored, and need a key.
 	hosted bool
-	// describe is nil when the type says nothing about its models.
+	// describe gives a model's vision and reasoning levels. Without it there are none.
 	describe func(model string) Traits
 	// open receives a Config that is checked and has its defaults filled in.
 	open func(Config, Traits) (Model, error)
@@ -29,27 +29,8 @@ var providers = map[string]provider{
 	"custom": {open: openCompatible},
 }
 
-// Traits is what is known about a model without asking its provider.
-type Traits struct {
-	// ContextWindow is in tokens.
-	ContextWindow int
-	Vision        bool
-	// ReasoningLevels runs from the least effort to the most.
-	ReasoningLevels []string
-}
-
-const defaultContextWindow = 128_000
-
 // Types returns the provider types that Open accepts, sorted.
 func Types() []string { return slices.Sorted(maps.Keys(providers)) }
-
-// Describe returns a model's traits, or cautious ones if the model is unknown.
-func Describe(providerType, model string) Traits {
-	if describe := providers[providerType].describe; describe != nil {
-		return describe(model)
-	}
-	return Traits{ContextWindow: defaultContextWindow}
-}
 
 // Endpoint returns the base URL that requests go to. ownerChosen is false only
 // for a pinned URL: a default on localhost is an address that the owner picked
