@@ -77,8 +77,8 @@ func toJSON(data []byte, err error) ([]byte, error) {
 
 // fromJSON decodes JSON by the CBOR rules of v.
 func fromJSON(data []byte, v any) error {
-	raw, err := dagcbor.FromJSON(data)
-	if err != nil {
+	var raw dagcbor.Raw
+	if err := raw.UnmarshalJSON(data); err != nil {
 		return err
 	}
 	return dagcbor.Unmarshal(raw, v)

@@ -67,7 +67,7 @@ func Marshal(v any) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encode DAG-CBOR: %w", err)
 	}
-	data, err = rules{maxDepth: maxRecordDepth, maxRewrite: math.MaxInt, dropUndefined: true}.normalize(data)
+	data, err = outputRules.normalize(data)
 	if err != nil {
 		return nil, fmt.Errorf("encode DAG-CBOR: %w", err)
 	}
@@ -79,7 +79,7 @@ func Marshal(v any) ([]byte, error) {
 // stores map[string]any, []any, string, []byte, bool, nil, Link, float64, and
 // int64 or, where that is too small, big.Int. The result does not alias data.
 func Unmarshal(data []byte, v any) error {
-	data, err := rules{maxDepth: maxRecordDepth, maxRewrite: maxRewriteBytes}.normalize(data)
+	data, err := recordRules.normalize(data)
 	if err == nil {
 		err = decoder.Unmarshal(data, v)
 	}
@@ -99,7 +99,7 @@ func Unmarshal(data []byte, v any) error {
 // short floats, whole numbers written as floats, undefined (which becomes null)
 // and invalid UTF-8 (which becomes U+FFFD). Larger input must be canonical.
 func Normalize(data []byte) ([]byte, error) {
-	data, err := rules{maxDepth: MaxDepth, maxRewrite: maxRewriteBytes}.normalize(data)
+	data, err := inputRules.normalize(data)
 	if err != nil {
 		return nil, fmt.Errorf("invalid DAG-CBOR: %w", err)
 	}
@@ -113,6 +113,12 @@ type rules struct {
 	// dropUndefined removes map entries whose value is undefined.
 	dropUndefined bool
 }
+
+var (
+	inputRules  = rules{maxDepth: MaxDepth, maxRewrite: maxRewriteBytes}
+	recordRules = rules{maxDepth: maxRecordDepth, maxRewrite: maxRewriteBytes}
+	outputRules = rules{maxDepth: maxRecordDepth, maxRewrite: math.MaxInt, dropUndefined: true}
+)
 
 func (r rules) normalize(data []byte) ([]byte, error) {
 	s := scanner{maxDepth: r.maxDepth, canonical: true}

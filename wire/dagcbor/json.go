@@ -16,7 +16,9 @@ import (
 // Whole numbers within ±(2^53-1) become integers, other numbers floats, and one
 // too large for a float null. Invalid UTF-8 and lone surrogates become U+FFFD.
 // Of repeated keys the last wins. Nesting beyond MaxDepth is an error.
-func FromJSON(data []byte) (Raw, error) {
+func FromJSON(data []byte) (Raw, error) { return fromJSON(data, inputRules) }
+
+func fromJSON(data []byte, r rules) (Raw, error) {
 	dec := json.NewDecoder(bytes.NewReader(data))
 	dec.UseNumber()
 	var value any
@@ -27,10 +29,13 @@ func FromJSON(data []byte) (Raw, error) {
 		return nil, errors.New("invalid JSON: data follows the value")
 	}
 	encoded, err := encoder.Marshal(resolveNumbers(value))
+	if err == nil {
+		encoded, err = r.normalize(encoded)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("encode DAG-CBOR: %w", err)
 	}
-	return Normalize(encoded)
+	return encoded, nil
 }
 
 // resolveNumbers replaces each json.Number in value, in place.

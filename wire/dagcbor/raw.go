@@ -39,7 +39,7 @@ func (r Raw) MarshalJSON() ([]byte, error) {
 	if r.IsZero() {
 		return []byte("null"), nil
 	}
-	data, err := rules{maxDepth: maxRecordDepth, maxRewrite: maxRewriteBytes}.normalize(r)
+	data, err := recordRules.normalize(r)
 	if err != nil {
 		return nil, fmt.Errorf("invalid DAG-CBOR: %w", err)
 	}
@@ -47,8 +47,8 @@ func (r Raw) MarshalJSON() ([]byte, error) {
 	return out, nil
 }
 
-// UnmarshalJSON stores the result of FromJSON.
+// UnmarshalJSON converts data as FromJSON does.
 func (r *Raw) UnmarshalJSON(data []byte) (err error) {
-	*r, err = FromJSON(data)
+	*r, err = fromJSON(data, recordRules)
 	return err
 }
