@@ -29,7 +29,7 @@ const MaxCapabilityBytes = 64 << 10
 const capabilityType = "Capability"
 
 // cidPattern also keeps a CID safe to put in a gateway's URL.
-var cidPattern = regexp.MustCompile(`^[a-z0-9]{10,256}$`)
+var cidPattern = regexp.MustCompile(`^[a-z0-9]{10,}$`)
 
 // A Grant is what a capability allows, and to whom.
 type Grant struct {

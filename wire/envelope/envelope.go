@@ -21,7 +21,12 @@ import (
 // MaxClockSkew is how far an action's timestamp may be from the server's clock.
 const MaxClockSkew = 5 * time.Minute
 
-const envelopeType = "AgentsAction"
+const (
+	envelopeType = "AgentsAction"
+	// maxTextBytes bounds an action's name and a capability's CID, which are
+	// copied out of the body and end up in logs and messages.
+	maxTextBytes = 256
+)
 
 // An Envelope is an action whose signature and timestamp have been verified.
 // If Signer and Account differ, nothing shows yet that one may act for the
@@ -63,7 +68,6 @@ func Open(body []byte, now time.Time) (*Envelope, error) {
 	e := &Envelope{
 		Protocol:       protocolOf(f.protocol),
 		Action:         f.action,
-		Capability:     string(contentOf(f.capability, item.Text)),
 		CapabilityBlob: contentOf(f.capabilityBlob, item.Bytes),
 	}
 	if e.Protocol < api.MinClientProtocol {
@@ -99,14 +103,18 @@ func (e *Envelope) readIdentity(f *fields) (err error) {
 	if len(signature) != signatureSize {
 		return unauthorized("Invalid signature bytes")
 	}
-	e.Signature = bytes.Clone(signature)
+	capability := contentOf(f.capability, item.Text)
+	if len(capability) > maxTextBytes {
+		return unauthorized("Invalid capability CID")
+	}
+	e.Signature, e.Capability = bytes.Clone(signature), string(capability)
 	return nil
 }
 
 func (e *Envelope) readAction(now time.Time) error {
 	f := readFields(e.Action)
 	name := contentOf(f.name, item.Text)
-	if name == nil {
+	if name == nil || len(name) > maxTextBytes {
 		return unauthorized("Invalid action")
 	}
 	ts, ok := numberOf(f.ts)
