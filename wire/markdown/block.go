@@ -18,6 +18,7 @@ const (
 var (
 	errTooDeep = fmt.Errorf("nested more than %d levels deep", MaxDepth)
 	errTooMany = fmt.Errorf("more than %d blocks", MaxBlocks)
+	errRepeats = fmt.Errorf("annotations repeat more than %d KiB of links", MaxSize>>10)
 )
 
 // Document is a tree of blocks with the metadata of its frontmatter.
@@ -103,6 +104,18 @@ func tooDeep(blocks []*Block, levels int) *Block {
 		}
 	}
 	return nil
+}
+
+// repeatedLinkSize counts the bytes that markdown adds by spelling out a link
+// for every further range of its annotation. Unchecked, that is quadratic.
+func repeatedLinkSize(blocks []*Block) (size int) {
+	for _, b := range blocks {
+		for _, a := range b.Annotations {
+			size += len(a.Link) * max(len(a.Starts)-1, 0)
+		}
+		size += repeatedLinkSize(b.Children)
+	}
+	return size
 }
 
 func newID() string {

@@ -11,9 +11,9 @@
 // word a person wrote, and add no ids or escapes for a model to stumble on.
 //
 // Annotation offsets count code points. Unpaired markers, underscores inside
-// words and backslashes before letters are text. No input makes a conversion
-// rescan its text, and input beyond [MaxSize], [MaxDepth] or [MaxBlocks] is
-// refused.
+// words and backslashes before letters are text. Conversion takes linear time,
+// apart from sorting a block's styles, and input beyond [MaxSize], [MaxDepth] or
+// [MaxBlocks] is refused.
 //
 // Not for import outside this module.
 package markdown

@@ -165,6 +165,10 @@ func (p *inlineParser) emphasis() {
 		p.take(n)
 		return
 	}
+	if name := p.dunder(); name > 0 {
+		p.take(name)
+		return
+	}
 	opens, closes := p.flanks(c, n)
 	if c == '~' {
 		p.delimiter(2, styleStrike, opens, closes)
@@ -191,8 +195,6 @@ func (p *inlineParser) flanks(c byte, n int) (opens, closes bool) {
 	switch {
 	case c == '*' && isGlob(before, after):
 		return false, false
-	case c == '_' && n == 2 && isDunder(before, rest):
-		return false, false
 	case c == '_':
 		return opens && !isWord(before), closes && !isWord(after)
 	}
@@ -204,12 +206,21 @@ func isGlob(before, after rune) bool {
 	return before == '/' && (after == '/' || after == '.')
 }
 
-// isDunder recognises the underscores of __init__.py, __call__() and x.__name__.
-func isDunder(before rune, rest string) bool {
+// dunder returns the length of a name such as __init__.py, __call__() or
+// x.__name__ at hand, or 0. In a prompt a bare __main__ is one too.
+func (p *inlineParser) dunder() int {
+	name, opened := strings.CutPrefix(p.src[p.at:], "__")
+	if !opened {
+		return 0
+	}
+	rest, closed := strings.CutPrefix(strings.TrimLeft(name, "abcdefghijklmnopqrstuvwxyz"), "__")
 	extension, dotted := strings.CutPrefix(rest, ".")
 	next, _ := utf8.DecodeRuneInString(extension)
-	first, _ := utf8.DecodeRuneInString(rest)
-	return first == '(' || dotted && isWord(next) || before == '.' && isWord(first)
+	inCode := next == '(' || dotted && isWord(next) || strings.HasSuffix(p.src[:p.at], ".")
+	if !closed || !inCode && !p.prompt {
+		return 0
+	}
+	return len(p.src) - p.at - len(rest)
 }
 
 func (p *inlineParser) delimiter(n int, style string, opens, closes bool) {

@@ -44,6 +44,9 @@ func PromptText(blocks []api.Block) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("blocks%w", err)
 	}
+	if repeatedLinkSize(tree) > MaxSize {
+		return "", fmt.Errorf("blocks: %w", errRepeats)
+	}
 	w := writer{plain: true}
 	w.siblings(tree, "", place{level: 1})
 	return strings.TrimRight(w.out.String(), "\n"), nil

@@ -10,10 +10,14 @@ import (
 )
 
 // Render writes a document in the lossless form that [Parse] reads. It fails on
-// an id, a type or a value that the form cannot hold, and beyond [MaxDepth].
+// an id, a type or a value that the form cannot hold, beyond [MaxDepth], and if
+// annotations with several ranges would repeat more than [MaxSize] of links.
 func Render(doc Document) (string, error) {
 	if deep := tooDeep(doc.Blocks, MaxDepth); deep != nil {
 		return "", fmt.Errorf("block %s: %w", deep.ID, errTooDeep)
+	}
+	if repeatedLinkSize(doc.Blocks) > MaxSize {
+		return "", errRepeats
 	}
 	frontmatter, err := renderFrontmatter(doc.Metadata)
 	if err != nil {

@@ -1,10 +1,10 @@
 package markdown
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -156,7 +156,7 @@ func wantText(t *testing.T, got, want string) {
 
 func wantJSON(t *testing.T, got, want any) {
 	t.Helper()
-	if got, want := must(json.Marshal(got)), must(json.Marshal(want)); !reflect.DeepEqual(got, want) {
+	if got, want := must(json.Marshal(got)), must(json.Marshal(want)); !bytes.Equal(got, want) {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }

@@ -1,0 +1,98 @@
+package markdown
+
+import (
+	"math"
+	"strings"
+	"testing"
+)
+
+// staircase is a number of lines, each a child of the one before.
+func staircase(steps int, content string) string {
+	var out strings.Builder
+	for i := range steps {
+		out.WriteString(strings.Repeat("  ", i) + content + "\n")
+	}
+	return out.String()
+}
+
+func TestParseRefuses(t *testing.T) {
+	for _, c := range []struct{ name, markdown, want string }{
+		{"size", strings.Repeat("a", MaxSize+1), "262145 bytes, more than the limit of 256 KiB"},
+		{"encoding", "ok\ncaf\xe9", "line 2: not valid UTF-8"},
+		{"depth", staircase(MaxDepth+5, "a"), "line 25: nested more than 24 levels deep"},
+		{"depth with a list container", staircase(MaxDepth, "- a"), "line 24: nested more than 24 levels deep"},
+		{"padded table", "a\n" + strings.Repeat("|", 5000) + strings.Repeat("\n|", 5000), "line 2: more than 100000 blocks"},
+		{"block count", strings.Repeat("|\n\n", 30_000), "more than 100000 blocks"},
+		{"broken YAML", "---\nname: a\nsummary: b: c\n---\n", "yaml: line 3: "},
+		{"repeated key", "---\na: 1\na: 2\n---\n", `line 3: key "a" appears twice`},
+		{"key that is a list", "---\n[a]: 1\n---\n", "line 2: a key must be text"},
+		{"alias", "---\na: &x [1]\nb: *x\n---\n", "line 3: aliases are not supported"},
+		{"second YAML document", "---\na: 1\n--- words\n---\n", "text follows the last key"},
+		{"deep metadata", "---\na: " + strings.Repeat("[", 30) + strings.Repeat("]", 30) + "\n---\n", "line 2: nested more than"},
+		{"unclosed resolved", "a\n<!-- resolved: hm://a -->\nb", "line 2: <!-- resolved: --> has no <!-- /resolved -->"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			_, err := Parse(c.markdown)
+			wantError(t, err, c.want)
+		})
+	}
+}
+
+func TestParseThenRender(t *testing.T) {
+	const none = "---\n---\n"
+	for _, c := range []struct{ name, markdown, want string }{
+		{"windows frontmatter", "\uFEFF---\r\nname: 007\r\ncount: 7\r\n---\r\nCafé\r\n", "---\nname: \"007\"\ncount: 7\n---\nCafé <!-- id:gen00001 -->\n"},
+		{"prose between rules", "---\nwords\n---", none + "\\--- words --- <!-- id:gen00001 -->\n"},
+		{"heading between rules", "---\n# Title\n---", none + "\\--- <!-- id:gen00001 -->\n\n# Title <!-- id:gen00002 -->\n\n\\--- <!-- id:gen00003 -->\n"},
+		{"tab indentation", "a\n\tb", none + "a <!-- id:gen00001 -->\n\n  b <!-- id:gen00002 -->\n"},
+		{"dunder names", "__init__.py __bold__", none + `\_\_init\_\_.py **bold** <!-- id:gen00001 -->` + "\n"},
+		{"repeated id", "a <!-- id:x -->\nb <!-- id:x -->", none + "a <!-- id:x -->\n\nb <!-- id:gen00001 -->\n"},
+		{"malformed comment", "a <!-- id:x attrs:{b} -->", none + "a \\<!-- id:x attrs:{b} --> <!-- id:gen00001 -->\n"},
+		{"nested colours", `<span style="color:red">a<span style="color:blue">b</span>c</span>`,
+			none + `<span style="color:red">a</span><span style="color:blue">b</span><span style="color:red">c</span> <!-- id:gen00001 -->` + "\n"},
+		{"resolved content", "<hm://a> <!-- id:e type:Embed -->\n<!-- resolved: a -->\nx\n<!-- resolved: b -->\ny\n<!-- /resolved -->\nz\n<!-- /resolved -->\nafter",
+			none + "<hm://a> <!-- id:e type:Embed -->\n\nafter <!-- id:gen00001 -->\n"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			doc := must(Parse(c.markdown))
+			renameIDs(doc.Blocks, func(b *Block) bool { return !strings.Contains(c.markdown, ":"+b.ID+" ") })
+			wantText(t, must(Render(doc)), c.want)
+		})
+	}
+}
+
+func TestHeadingsDeeperThanSix(t *testing.T) {
+	var blocks []*Block
+	for _, id := range strings.Split("hgfedcba", "") {
+		blocks = []*Block{{ID: id, Type: typeHeading, Text: id, Attributes: map[string]any{}, Children: blocks}}
+		if id != "h" {
+			blocks[0].Attributes[attrChildren] = childrenGroup
+		}
+	}
+	wantJSON(t, must(Parse(must(Render(Document{Blocks: blocks})))).Blocks, blocks)
+}
+
+func TestRenderRefuses(t *testing.T) {
+	for want, doc := range map[string]Document{
+		`block id "a -->" cannot be written`: {Blocks: []*Block{{ID: "a -->", Type: typeParagraph}}},
+		`block a: type "b c"`:                {Blocks: []*Block{{ID: "a", Type: "b c"}}},
+		"block a: attributes: ":              {Blocks: []*Block{{ID: "a", Type: typeParagraph, Attributes: map[string]any{"n": math.NaN()}}}},
+		"metadata: icon: a []uint8":          {Metadata: map[string]any{"icon": []byte{1}}},
+		"nested more than 24 levels deep":    {Blocks: []*Block{{ID: "a", Children: must(Parse(staircase(MaxDepth, "a"))).Blocks}}},
+	} {
+		_, err := Render(doc)
+		wantError(t, err, want)
+	}
+}
+
+func TestRepeatedLinksAreBounded(t *testing.T) {
+	link := Annotation{Type: styleLink, Link: strings.Repeat("x", 1<<10)}
+	for at := range 300 {
+		link.Starts, link.Ends = append(link.Starts, 2*at), append(link.Ends, 2*at+1)
+	}
+	blocks := []*Block{{ID: "a", Type: typeParagraph, Text: strings.Repeat("a ", 300), Annotations: []Annotation{link}}}
+	_, err := Render(Document{Blocks: blocks})
+	wantError(t, err, "repeat more than 256 KiB of links")
+	_, err = PromptText(must(encodeBlocks(blocks)))
+	wantError(t, err, "repeat more than 256 KiB of links")
+}
