@@ -1,0 +1,136 @@
+package fakes3
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+)
+
+const seaweedStartTime = 90 * time.Second
+
+const seaweedIdentities = `{"identities": [{"name": "test",
+	"credentials": [{"accessKey": "` + AccessKeyID + `", "secretKey": "` + SecretAccessKey + `"}],
+	"actions": ["Admin", "Read", "Write", "List", "Tagging"]}]}`
+
+// StartSeaweed is NewSeaweed for a test, which closes the server when it ends.
+func StartSeaweed(t testing.TB) *Server {
+	t.Helper()
+	RequireProgram(t, "weed")
+	s, err := NewSeaweed(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(s.Close)
+	return s
+}
+
+// RequireProgram skips the test if a program is not on PATH, or fails it when CI=true.
+func RequireProgram(t testing.TB, name string) {
+	t.Helper()
+	if _, err := exec.LookPath(name); err != nil && os.Getenv("CI") == "true" {
+		t.Fatalf("%s is not on PATH", name)
+	} else if err != nil {
+		t.Skipf("%s is not on PATH (conda-forge has it)", name)
+	}
+}
+
+// NewSeaweed starts the `weed` on PATH with its data in dir, and returns once it takes writes.
+func NewSeaweed(dir string) (*Server, error) {
+	identities := filepath.Join(dir, "s3.json")
+	if err := os.WriteFile(identities, []byte(seaweedIdentities), 0o600); err != nil {
+		return nil, err
+	}
+	args := []string{
+		"server", "-dir=" + dir, "-s3", "-s3.config=" + identities, "-s3.port.iceberg=0", "-ip=127.0.0.1", "-ip.bind=127.0.0.1",
+		"-master.telemetry=false", "-volume.max=60", "-master.volumeSizeLimitMB=256", "-volume.minFreeSpace=0",
+	}
+	ports, err := freePorts(8)
+	if err != nil {
+		return nil, err
+	}
+	for i, service := range []string{"s3", "master", "volume", "filer"} {
+		args = append(args, fmt.Sprintf("-%s.port=%d", service, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", service, ports[2*i+1]))
+	}
+	backend := &url.URL{Scheme: "http", Host: fmt.Sprintf("127.0.0.1:%d", ports[0])}
+	logPath := filepath.Join(dir, "weed.log")
+	alive, stop, err := runWeed(args, logPath)
+	if err != nil {
+		return nil, fmt.Errorf("start SeaweedFS: %w", err)
+	}
+	if err := awaitBucket(alive, backend.String()); err != nil {
+		stop()
+		log, _ := os.ReadFile(logPath)
+		return nil, fmt.Errorf("start SeaweedFS: %w\n%s", err, log[max(0, len(log)-2000):])
+	}
+	return serve(proxyTo(backend), stop)
+}
+
+// runWeed returns a context that ends with the process, and a function that ends the process.
+func runWeed(args []string, logPath string) (context.Context, func(), error) {
+	log, err := os.Create(logPath)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { _ = log.Close() }()
+	cmd := exec.Command("weed", args...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = filepath.Dir(logPath), []string{"HOME=" + filepath.Dir(logPath)}, log, log
+	dieWithParent(cmd)
+	if err := cmd.Start(); err != nil {
+		return nil, nil, err
+	}
+	alive, ended := context.WithCancel(context.Background())
+	go func() {
+		_ = cmd.Wait()
+		ended()
+	}()
+	return alive, func() {
+		_ = cmd.Process.Kill()
+		<-alive.Done()
+	}, nil
+}
+
+// proxyTo keeps the Host header, which the request's signature covers.
+func proxyTo(backend *url.URL) http.Handler {
+	return &httputil.ReverseProxy{
+		Transport: &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true},
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.Out = r.Out.WithContext(context.WithoutCancel(r.In.Context()))
+			r.Out.URL.Scheme, r.Out.URL.Host, r.Out.Host = backend.Scheme, backend.Host, r.In.Host
+		},
+	}
+}
+
+// awaitBucket ends with a write, since the first one waits for a volume to be made.
+func awaitBucket(ctx context.Context, endpoint string) error {
+	ctx, cancel := context.WithTimeout(ctx, seaweedStartTime)
+	defer cancel()
+	client := s3.New(s3.Options{
+		BaseEndpoint: &endpoint, Region: "us-east-1", UsePathStyle: true, Retryer: aws.NopRetryer{},
+		Credentials: credentials.NewStaticCredentialsProvider(AccessKeyID, SecretAccessKey, ""),
+	})
+	for {
+		_, bucketErr := client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: aws.String(Bucket)})
+		_, err := client.PutObject(ctx, &s3.PutObjectInput{Bucket: aws.String(Bucket), Key: aws.String("ready"), Body: strings.NewReader("ready")})
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return errors.Join(bucketErr, err)
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
