@@ -3,6 +3,7 @@
 #   seed-agents --litestream-config litestream.yml
 #   litestream restore -config litestream.yml -o copy.sqlite "$SEED_AGENTS_DB_PATH"
 #
+# Use Litestream 0.5.18 or later; 0.5.10 cannot read these files.
 # Keys come from AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Do not run
 # `litestream replicate` with this file: the server replicates by itself, and
 # the stock program ignores its lease.

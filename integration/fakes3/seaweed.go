@@ -2,6 +2,7 @@ package fakes3
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
@@ -43,11 +44,12 @@ func RequireProgram(t testing.TB, name string) {
 	if _, err := exec.LookPath(name); err != nil && os.Getenv("CI") == "true" {
 		t.Fatalf("%s is not on PATH", name)
 	} else if err != nil {
-		t.Skipf("%s is not on PATH (conda-forge has it)", name)
+		t.Skipf("%s is not on PATH", name)
 	}
 }
 
-// NewSeaweed starts the `weed` on PATH with its data in dir, and returns once it takes writes.
+// NewSeaweed starts the `weed` on PATH with its data in dir, and returns once it
+// takes writes, which is after about 17 s. Tests should share one.
 func NewSeaweed(dir string) (*Server, error) {
 	identities := filepath.Join(dir, "s3.json")
 	if err := os.WriteFile(identities, []byte(seaweedIdentities), 0o600); err != nil {
@@ -86,7 +88,8 @@ func runWeed(args []string, logPath string) (context.Context, func(), error) {
 	}
 	defer func() { _ = log.Close() }()
 	cmd := exec.Command("weed", args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = filepath.Dir(logPath), []string{"HOME=" + filepath.Dir(logPath)}, log, log
+	cmd.Dir, cmd.Stdout, cmd.Stderr = filepath.Dir(logPath), log, log
+	cmd.Env = []string{"HOME=" + cmd.Dir, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1"} // One volume at a time, not seven.
 	dieWithParent(cmd)
 	if err := cmd.Start(); err != nil {
 		return nil, nil, err
@@ -105,7 +108,8 @@ func runWeed(args []string, logPath string) (context.Context, func(), error) {
 // proxyTo keeps the Host header, which the request's signature covers.
 func proxyTo(backend *url.URL) http.Handler {
 	return &httputil.ReverseProxy{
-		Transport: &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true},
+		Transport:    &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true},
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out = r.Out.WithContext(context.WithoutCancel(r.In.Context()))
 			r.Out.URL.Scheme, r.Out.URL.Host, r.Out.Host = backend.Scheme, backend.Host, r.In.Host
@@ -113,7 +117,8 @@ func proxyTo(backend *url.URL) http.Handler {
 	}
 }
 
-// awaitBucket ends with a write, since the first one waits for a volume to be made.
+// awaitBucket waits for two writes. SeaweedFS takes the first, which makes a
+// volume, and then holds up all others until its master is 15 s old.
 func awaitBucket(ctx context.Context, endpoint string) error {
 	ctx, cancel := context.WithTimeout(ctx, seaweedStartTime)
 	defer cancel()
@@ -121,16 +126,16 @@ func awaitBucket(ctx context.Context, endpoint string) error {
 		BaseEndpoint: &endpoint, Region: "us-east-1", UsePathStyle: true, Retryer: aws.NopRetryer{},
 		Credentials: credentials.NewStaticCredentialsProvider(AccessKeyID, SecretAccessKey, ""),
 	})
-	for {
-		_, bucketErr := client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: aws.String(Bucket)})
-		_, err := client.PutObject(ctx, &s3.PutObjectInput{Bucket: aws.String(Bucket), Key: aws.String("ready"), Body: strings.NewReader("ready")})
+	for writes := 0; writes < 2; time.Sleep(100 * time.Millisecond) {
+		attempt, cancel := context.WithTimeout(ctx, time.Second)
+		_, bucketErr := client.CreateBucket(attempt, &s3.CreateBucketInput{Bucket: aws.String(Bucket)})
+		_, err := client.PutObject(attempt, &s3.PutObjectInput{Bucket: aws.String(Bucket), Key: aws.String("ready/" + rand.Text()), Body: strings.NewReader("ready")})
+		cancel()
 		if err == nil {
-			return nil
-		}
-		select {
-		case <-ctx.Done():
+			writes++
+		} else if ctx.Err() != nil {
 			return errors.Join(bucketErr, err)
-		case <-time.After(100 * time.Millisecond):
 		}
 	}
+	return nil
 }

@@ -169,12 +169,18 @@ func (s *bucket) Get(ctx context.Context, name string) (Document, error) {
 
 func (s *bucket) Swap(ctx context.Context, name string, data []byte, version string) (string, error) {
 	out, err := s.client.PutObject(ctx, s.putInput(s.key(name), bytes.NewReader(data), version))
-	if err = s.explain(err); errors.Is(err, fs.ErrNotExist) {
+	switch err = s.explain(err); {
+	case err == nil:
+		return aws.ToString(out.ETag), nil
+	case errors.Is(err, fs.ErrNotExist):
 		return "", ErrConflict
-	} else if err != nil {
-		return "", err
+	case errors.Is(err, ErrConflict):
+		// A retry conflicts with its own first attempt if only the answer to that was lost.
+		if doc, getErr := s.Get(ctx, name); getErr == nil && bytes.Equal(doc.Data, data) {
+			return doc.Version, nil
+		}
 	}
-	return aws.ToString(out.ETag), nil
+	return "", err
 }
 
 func (s *bucket) Remove(ctx context.Context, name string) error {
