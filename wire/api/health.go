@@ -4,7 +4,7 @@ import "github.com/seed-agents/seed-agents/wire/dagcbor"
 
 // Health is the JSON body of the health route.
 type Health struct {
-	Status             string   `json:"status"` // "ok" when the server is up.
+	Status             string   `json:"status"` // One of the Health constants.
 	Uptime             float64  `json:"uptime"` // In seconds.
 	Version            string   `json:"version"`
 	Protocol           int      `json:"protocol"`
@@ -17,6 +17,41 @@ type Health struct {
 	CodeExecReason     string   `json:"codeExecReason,omitempty"`
 	CodeExecReasonCode string   `json:"codeExecReasonCode,omitempty"`
 	CodeExecRuntimes   []string `json:"codeExecRuntimes"`
+
+	// Problems says in words why Status is not HealthOK.
+	Problems []string       `json:"problems,omitempty"`
+	Storage  *StorageHealth `json:"storage,omitempty"` // Once the database is open.
+	Replica  *ReplicaHealth `json:"replica,omitempty"` // With a replica.
+}
+
+// Statuses of a server. It answers actions in the first two, and 503 in the others.
+const (
+	HealthOK       = "ok"
+	HealthDegraded = "degraded"
+	HealthStarting = "starting"
+	HealthStandby  = "standby"
+	HealthStopping = "stopping"
+)
+
+// StorageHealth describes the database file.
+type StorageHealth struct {
+	DatabaseBytes int64 `json:"databaseBytes"`
+	WALBytes      int64 `json:"walBytes"`
+}
+
+// ReplicaHealth describes replication.
+type ReplicaHealth struct {
+	State      string `json:"state"` // standby, restoring, replicating or degraded
+	Durability string `json:"durability"`
+	// LagMs is the age of the oldest commit that is not in the replica.
+	LagMs int64 `json:"lagMs"`
+	// LastSyncAt is a time up to which every commit is in the replica.
+	LastSyncAt     int64  `json:"lastSyncAt,omitempty"`
+	LeaseHolder    string `json:"leaseHolder,omitempty"`
+	LeaseExpiresAt int64  `json:"leaseExpiresAt,omitempty"`
+	// RestoredBytes of RestoreBytes have been downloaded, during a restore.
+	RestoredBytes int64 `json:"restoredBytes,omitempty"`
+	RestoreBytes  int64 `json:"restoreBytes,omitempty"`
 }
 
 // MarshalJSON writes a nil list as [], since clients do not expect null.

@@ -72,6 +72,7 @@ type ListAgentMemoryDirResponse struct {
 	Entries    []AgentMemoryEntry `json:"entries"`
 	TotalBytes int64              `json:"totalBytes"`
 	Totals     *MemoryTotals      `json:"totals,omitempty"` // At the root only.
+	Truncated  bool               `json:"truncated,omitempty"`
 }
 
 // ReadAgentMemoryFile reads a file.

@@ -2,13 +2,18 @@ package api
 
 // Names of the socket frames, as found in their "_" field.
 const (
-	FrameConnected  = "connected"
-	FrameSubscribed = "subscribed"
-	FrameChange     = "change"
-	FrameAppend     = "append"
-	FramePartial    = "appendPartial"
-	FrameError      = "error"
+	FrameConnected    = "connected"
+	FrameSubscribed   = "subscribed"
+	FrameUnsubscribed = "unsubscribed"
+	FrameChange       = "change"
+	FrameAppend       = "append"
+	FramePartial      = "appendPartial"
+	FrameError        = "error"
 )
+
+// SubprotocolCBOR is the WebSocket subprotocol that makes the server send binary
+// CBOR frames instead of JSON text.
+const SubprotocolCBOR = "seed-agents.cbor"
 
 // Phases of a turn in progress.
 const (
@@ -42,6 +47,21 @@ type Subscribe struct {
 
 // Reply returns an empty response.
 func (Subscribe) Reply() *SubscribedFrame { return new(SubscribedFrame) }
+
+// Unsubscribe ends a subscription of the same socket.
+type Unsubscribe struct {
+	Key string `json:"key" check:"name"`
+}
+
+// Reply returns an empty response.
+func (Unsubscribe) Reply() *UnsubscribedFrame { return new(UnsubscribedFrame) }
+
+// UnsubscribedFrame is the last frame of a key that the client has left.
+type UnsubscribedFrame struct {
+	Key string `json:"key"`
+}
+
+func (UnsubscribedFrame) frameName() string { return FrameUnsubscribed }
 
 // ConnectedFrame is sent when a socket opens.
 type ConnectedFrame struct {
@@ -85,8 +105,9 @@ type PartialFrame struct {
 
 func (PartialFrame) frameName() string { return FramePartial }
 
-// ErrorFrame reports a failed subscription. The socket stays open.
+// ErrorFrame reports a subscription that failed or was ended. The socket stays open.
 type ErrorFrame struct {
+	Key     string `json:"key,omitempty"` // Absent if the request could not be read.
 	Message string `json:"message"`
 	Code    string `json:"code,omitempty"`
 }

@@ -49,8 +49,9 @@ func valueOf[T any](f Frame) (value T, ok bool) {
 func decodeFrame(data []byte) (Frame, error) {
 	var f struct {
 		Frame
-		api.ErrorFrame
-		Value json.RawMessage `json:"value"`
+		Message string          `json:"message"`
+		Code    string          `json:"code"`
+		Value   json.RawMessage `json:"value"`
 	}
 	err := json.Unmarshal(data, &f)
 	if err == nil && f.Type == api.FrameChange {
