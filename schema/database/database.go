@@ -1,0 +1,138 @@
+// Package database owns the SQLite file: the process lock, the version gate,
+// migrations, the single writer and the read pool.
+//
+// A write that has returned is on disk, and nothing can read it earlier.
+//
+// Not for import outside this module.
+package database
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/mattn/go-sqlite3"
+)
+
+// DB is an open database. The caller holds its Lock.
+type DB struct {
+	path    string
+	writer  *sql.DB // one connection, shared with River
+	readers *sql.DB
+
+	requests chan *writeRequest
+	closing  chan struct{}
+	stopped  chan struct{}
+
+	// committing is held from the start of a commit until its hooks have run.
+	committing sync.Mutex
+	failure    atomic.Pointer[error]
+
+	// OnNotice receives, in commit order, what transactions announce. Set it
+	// before the first write.
+	OnNotice func(notice any)
+	// OnCommit runs after each group of writes. Set it before the first write.
+	OnCommit func()
+}
+
+// Open checks the file at path, creating it when missing, and migrates it. A
+// file that this build must not touch is refused with a *RefusedError.
+func Open(ctx context.Context, path string) (*DB, error) {
+	if err := Check(ctx, path); err != nil {
+		return nil, err
+	}
+	if err := makePrivate(path); err != nil {
+		return nil, err
+	}
+	db := &DB{
+		path: path,
+		writer: openPool(path, 1,
+			"_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_foreign_keys=1&_cache_size=-16384",
+			"PRAGMA journal_size_limit=67108864"),
+		readers:  openPool(path, max(4, runtime.GOMAXPROCS(0)), "_query_only=1"),
+		requests: make(chan *writeRequest),
+		closing:  make(chan struct{}),
+		stopped:  make(chan struct{}),
+		OnNotice: func(any) {},
+		OnCommit: func() {},
+	}
+	if err := migrate(ctx, db.writer, migrations); err != nil {
+		return nil, errors.Join(fmt.Errorf("migrate %s: %w", path, err), db.readers.Close(), db.writer.Close())
+	}
+	go db.writeLoop()
+	return db, nil
+}
+
+// Close finishes the writes under way and closes the file.
+func (db *DB) Close() error {
+	close(db.closing)
+	<-db.stopped
+	return errors.Join(db.readers.Close(), db.writer.Close())
+}
+
+// WriterPool is the one-connection pool behind Write, for River. A statement
+// on it blocks while a transaction is open, so never use it inside one.
+func (db *DB) WriterPool() *sql.DB { return db.writer }
+
+// Sizes reports the bytes on disk of the database and of its write-ahead log.
+func (db *DB) Sizes() (file, wal int64) {
+	return fileSize(db.path), fileSize(db.path + "-wal")
+}
+
+func fileSize(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+// makePrivate gives the file mode 0600, which SQLite copies to the -wal and
+// -shm files. It runs before SQLite opens the file, because closing any
+// descriptor of it afterwards would drop SQLite's locks.
+func makePrivate(path string) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return fmt.Errorf("open the database: %w", err)
+	}
+	return errors.Join(file.Chmod(0o600), file.Close())
+}
+
+func openPool(path string, size int, parameters string, pragmas ...string) *sql.DB {
+	pool := sql.OpenDB(connector{
+		// The replicator's checkpoints can hold the write lock for seconds.
+		dsn:     "file:" + (&url.URL{Path: path}).EscapedPath() + "?_busy_timeout=30000&_stmt_cache_size=128&" + parameters,
+		pragmas: append(pragmas, "PRAGMA temp_store=memory"),
+	})
+	pool.SetMaxOpenConns(size)
+	pool.SetMaxIdleConns(size)
+	return pool
+}
+
+// connector applies the pragmas for which go-sqlite3 has no DSN parameter.
+type connector struct {
+	dsn     string
+	pragmas []string
+}
+
+func (connector) Driver() driver.Driver { return &sqlite3.SQLiteDriver{} }
+
+func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := c.Driver().Open(c.dsn)
+	if err != nil {
+		return nil, err
+	}
+	for _, pragma := range c.pragmas {
+		if _, err := conn.(driver.ExecerContext).ExecContext(ctx, pragma, nil); err != nil {
+			return nil, errors.Join(err, conn.Close())
+		}
+	}
+	return conn, nil
+}

@@ -1,0 +1,80 @@
+package files
+
+import (
+	"context"
+	"io"
+
+	"github.com/seed-agents/seed-agents/schema/database"
+)
+
+// Content is stored content, ready to be read outside the snapshot that found it.
+type Content struct {
+	Size   int64
+	id     int64
+	inline []byte
+}
+
+// Find looks up content by the id that Keep returned, or that Staged holds.
+func Find(q database.Reader, id int64) (Content, error) {
+	return database.One(q, func(row database.Row) (Content, error) {
+		content := Content{id: id}
+		err := row.Scan(&content.Size, &content.inline)
+		return content, err
+	}, ErrExpired, `SELECT size, inline FROM contents WHERE id = ?`, id)
+}
+
+// Bytes reads up to length bytes from offset.
+func (c Content) Bytes(ctx context.Context, db *database.DB, offset, length int64) ([]byte, error) {
+	data := make([]byte, max(0, min(length, c.Size-offset)))
+	_, err := io.ReadFull(c.Reader(ctx, db, offset), data)
+	return data, err
+}
+
+// Reader streams the content from offset, with one short snapshot per chunk.
+func (c Content) Reader(ctx context.Context, db *database.DB, offset int64) io.Reader {
+	r := &reader{ctx: ctx, db: db, content: c, offset: offset}
+	if offset < int64(len(c.inline)) {
+		r.buffered = c.inline[offset:]
+	}
+	return r
+}
+
+type reader struct {
+	ctx      context.Context
+	db       *database.DB
+	content  Content
+	offset   int64
+	buffered []byte
+}
+
+func (r *reader) Read(p []byte) (int, error) {
+	if r.offset >= r.content.Size {
+		return 0, io.EOF
+	}
+	if len(r.buffered) == 0 {
+		if err := r.db.Read(r.ctx, r.loadChunk); err != nil {
+			return 0, err
+		}
+	}
+	n := copy(p, r.buffered)
+	r.buffered = r.buffered[n:]
+	r.offset += int64(n)
+	return n, nil
+}
+
+func (r *reader) loadChunk(q database.Reader) (err error) {
+	r.buffered, err = database.One(q, func(row database.Row) ([]byte, error) {
+		var start int64
+		var data []byte
+		if err := row.Scan(&start, &data); err != nil {
+			return nil, err
+		}
+		if r.offset-start >= int64(len(data)) {
+			return nil, ErrExpired
+		}
+		return data[r.offset-start:], nil
+	}, ErrExpired, `
+		SELECT start, data FROM content_chunks JOIN chunks ON chunks.id = chunk_id
+		WHERE content_id = ? AND start <= ? ORDER BY start DESC LIMIT 1`, r.content.id, r.offset)
+	return err
+}

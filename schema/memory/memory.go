@@ -1,0 +1,136 @@
+// Package memory is each agent's private tree of files, kept in the database.
+// Its functions take paths that CleanPath has returned.
+//
+// Not for import outside this module.
+package memory
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"unicode/utf8"
+
+	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/schema/files"
+	"github.com/seed-agents/seed-agents/schema/store"
+	"github.com/seed-agents/seed-agents/wire/api"
+)
+
+// Of names one agent's memory.
+type Of struct{ Owner, AgentID string }
+
+// File is a file's entry and its bytes.
+type File struct {
+	api.AgentMemoryEntry
+	Content files.Content
+}
+
+// ErrIsDirectory is returned by Open for a directory.
+var ErrIsDirectory = api.Errorf(http.StatusBadRequest, "Memory path is a directory, not a file")
+
+// IsText reports whether data is valid UTF-8 without NUL.
+func IsText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }
+
+type node struct {
+	api.AgentMemoryEntry
+	contentID int64
+}
+
+const nodeColumns = `path, coalesce(content_id, 0), size, updated_at`
+
+func scanNode(row database.Row, more ...any) (n node, err error) {
+	err = row.Scan(append([]any{&n.Path, &n.contentID, &n.Size, &n.UpdatedAt}, more...)...)
+	n.Type = api.EntryDir
+	if n.contentID != 0 {
+		n.Type, n.MimeType = api.EntryFile, MimeType(n.Path)
+	}
+	return n, err
+}
+
+// find returns what is at path. Its Type is empty when nothing is.
+func (m Of) find(q database.Reader, path string) (node, error) {
+	if path == "" {
+		return node{AgentMemoryEntry: api.AgentMemoryEntry{Type: api.EntryDir}}, nil
+	}
+	return database.One(q, func(row database.Row) (node, error) { return scanNode(row) }, nil,
+		`SELECT `+nodeColumns+` FROM memory WHERE agent_id = ? AND path = ?`, m.AgentID, path)
+}
+
+// Open finds a file.
+func (m Of) Open(q database.Reader, path string) (File, error) {
+	found, err := m.find(q, path)
+	switch {
+	case err != nil:
+		return File{}, err
+	case found.Type == "":
+		return File{}, api.Errorf(http.StatusNotFound, "Memory file not found: %s", path)
+	case found.Type == api.EntryDir:
+		return File{}, ErrIsDirectory
+	}
+	content, err := files.Find(q, found.contentID)
+	return File{found.AgentMemoryEntry, content}, err
+}
+
+// Write creates or replaces a file, and creates its parents.
+func (m Of) Write(tx *database.Tx, path string, content files.Staged) (api.AgentMemoryEntry, error) {
+	entry := api.AgentMemoryEntry{Path: path, Type: api.EntryFile, Size: content.Size, UpdatedAt: tx.Now, MimeType: MimeType(path)}
+	missing, err := m.missingParents(tx, path)
+	if err != nil {
+		return entry, err
+	}
+	for _, directory := range missing {
+		if err := tx.Exec(`INSERT INTO memory VALUES (?, ?, ?, NULL, 0, ?)`, m.AgentID, directory, parentOf(directory), tx.Now); err != nil {
+			return entry, err
+		}
+	}
+	contentID, err := content.Keep(tx)
+	if err != nil {
+		return entry, err
+	}
+	store.HintAgent(tx, m.Owner, m.AgentID, api.HintAgentMemoryChanged)
+	return entry, tx.Exec(`
+		INSERT INTO memory VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+		ON CONFLICT DO UPDATE SET content_id = ?4, size = ?5, updated_at = ?6`,
+		m.AgentID, path, parentOf(path), contentID, content.Size, tx.Now)
+}
+
+// CheckWritable fails as Write would, so that a caller can find out before it
+// stages anything.
+func (m Of) CheckWritable(q database.Reader, path string) error {
+	_, err := m.missingParents(q, path)
+	return err
+}
+
+// missingParents lists the directories that a file at path needs and lacks. It
+// fails if a directory is at path, or a file is in the way.
+func (m Of) missingParents(q database.Reader, path string) (missing []string, err error) {
+	for at := path; at != ""; at = parentOf(at) {
+		found, err := m.find(q, at)
+		switch {
+		case err != nil:
+			return nil, err
+		case found.Type == api.EntryDir && at == path:
+			return nil, badPath("%s is a directory; delete it before writing a file there", path)
+		case found.Type == api.EntryFile && at != path:
+			return nil, badPath("%s is inside %s, which is a file", path, at)
+		case found.Type != "":
+			return missing, nil
+		case at != path:
+			missing = append(missing, at)
+		}
+	}
+	return missing, nil
+}
+
+// Delete removes a file, or a directory with all that is in it, and reports
+// whether there was one.
+func (m Of) Delete(tx *database.Tx, path string) (bool, error) {
+	deleted, err := tx.Change(`DELETE FROM memory WHERE agent_id = ? AND path = ?`, m.AgentID, path)
+	if deleted == 0 {
+		return false, err
+	}
+	store.HintAgent(tx, m.Owner, m.AgentID, api.HintAgentMemoryChanged)
+	// "0" follows "/", so this range holds exactly the paths below.
+	return true, errors.Join(err,
+		tx.Exec(`DELETE FROM memory WHERE agent_id = ? AND path > ? AND path < ?`, m.AgentID, path+"/", path+"0"))
+}

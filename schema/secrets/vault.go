@@ -1,0 +1,75 @@
+// Package secrets keeps accounts' secrets, sealed with AES-GCM under a master
+// key that is never in the database.
+//
+// Not for import outside this module.
+package secrets
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/schema/store"
+	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/dagcbor"
+)
+
+// ErrNotFound means that the account has no secret of that name.
+var ErrNotFound = api.Errorf(http.StatusNotFound, "Secret not found")
+
+// Vault seals and opens secrets.
+type Vault struct{ key Key }
+
+// KeyID returns the id of the key that the database belongs to, or "" before it
+// has one.
+func KeyID(q database.Reader) (string, error) {
+	return database.Value[string](q, `SELECT value FROM meta WHERE key = 'master_key_id'`)
+}
+
+// CheckKey fails if the database belongs to another key.
+func CheckKey(q database.Reader, key Key) error {
+	id, err := KeyID(q)
+	if err == nil && id != "" && id != key.ID {
+		return fmt.Errorf("wrong master key: this database's secrets are sealed with key %s, and the key given is %s", id, key.ID)
+	}
+	return err
+}
+
+// Open returns the vault for key. A database without a key takes this one.
+func Open(tx *database.Tx, key Key) (*Vault, error) {
+	if err := CheckKey(tx, key); err != nil {
+		return nil, err
+	}
+	return &Vault{key}, tx.Exec(`INSERT INTO meta VALUES ('master_key_id', ?) ON CONFLICT DO NOTHING`, key.ID)
+}
+
+// Set creates or replaces a secret.
+func (v *Vault) Set(tx *database.Tx, account, name string, value []byte, metadata dagcbor.Raw) (api.RedactedSecret, error) {
+	secret := api.RedactedSecret{Name: name, HasValue: true, Metadata: metadata, UpdatedAt: tx.Now}
+	err := tx.QueryRow(`
+		INSERT INTO secrets VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7)
+		ON CONFLICT DO UPDATE SET key_id = ?4, sealed = ?5, metadata = ?6, updated_at = ?7
+		RETURNING id, created_at`,
+		account, name, store.NewID(), v.key.ID, v.key.seal(account, name, value), []byte(metadata), tx.Now).
+		Scan(&secret.ID, &secret.CreatedAt)
+	return secret, err
+}
+
+// Get returns a secret's value.
+func (v *Vault) Get(q database.Reader, account, name string) ([]byte, error) {
+	sealed, err := database.One(q, database.ScanValue[[]byte], ErrNotFound, `SELECT sealed FROM secrets WHERE account = ? AND name = ?`, account, name)
+	if err != nil {
+		return nil, err
+	}
+	value, err := v.key.open(account, name, sealed)
+	if err != nil {
+		return nil, fmt.Errorf("open secret %q: %w", name, err)
+	}
+	return value, nil
+}
+
+// Delete removes a secret, and reports whether there was one.
+func Delete(tx *database.Tx, account, name string) (bool, error) {
+	deleted, err := tx.Change(`DELETE FROM secrets WHERE account = ? AND name = ?`, account, name)
+	return deleted > 0, err
+}

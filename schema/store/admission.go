@@ -1,0 +1,42 @@
+package store
+
+import "github.com/seed-agents/seed-agents/schema/database"
+
+// Contender is an account with runs that wait for a slot.
+type Contender struct {
+	Account string
+	// Holding is how many slots it has.
+	Holding int
+	// Oldest is the arrival number of its longest-waiting run.
+	Oldest int64
+}
+
+// Contenders lists the accounts with a ready run. It hops from one account to
+// the next in the index, so a long backlog costs no more than a short one.
+func Contenders(q database.Reader) ([]Contender, error) {
+	return database.All(q, func(row database.Row) (c Contender, err error) {
+		err = row.Scan(&c.Account, &c.Holding, &c.Oldest)
+		return c, err
+	}, `
+		WITH RECURSIVE waiting (name) AS (
+			SELECT min(account) FROM runs WHERE gate = 'ready'
+			UNION ALL
+			SELECT (SELECT min(account) FROM runs WHERE gate = 'ready' AND account > name) FROM waiting WHERE name IS NOT NULL
+		)
+		SELECT name,
+			(SELECT count(*) FROM runs WHERE gate = 'holding' AND account = name),
+			(SELECT number FROM runs WHERE gate = 'ready' AND account = name ORDER BY number LIMIT 1)
+		FROM waiting WHERE name IS NOT NULL`)
+}
+
+// RunByNumber reads the run with an arrival number.
+func RunByNumber(q database.Reader, number int64) (Run, error) {
+	return database.One(q, scanRun, ErrNoRun, selectRun+`WHERE number = ?`, number)
+}
+
+// SlotUse reports how many slots are taken, and whether any run waits for one.
+func SlotUse(q database.Reader) (taken int, wanted bool, err error) {
+	err = q.QueryRow(`SELECT (SELECT count(*) FROM runs WHERE gate = 'holding'), EXISTS (SELECT 1 FROM runs WHERE gate = 'ready')`).
+		Scan(&taken, &wanted)
+	return taken, wanted, err
+}

@@ -1,0 +1,74 @@
+package store
+
+import (
+	"cmp"
+
+	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/dagcbor"
+)
+
+// NewEvent is an event to append.
+type NewEvent struct {
+	Payload api.Payload
+	// RunID names the run that wrote it, if one did.
+	RunID string
+	// Input marks an event that the model has yet to see. What a round says and
+	// what its calls return reach the model through their own tables instead.
+	Input bool
+}
+
+// AppendEvent adds an event to s's log, and brings s up to date.
+func AppendEvent(tx *database.Tx, s *Session, e NewEvent) (api.SessionEvent, error) {
+	payload, err := dagcbor.Marshal(e.Payload)
+	if err != nil {
+		return api.SessionEvent{}, err
+	}
+	s.LastSeq++
+	s.UpdatedAt = tx.Now
+	event := api.SessionEvent{ID: NewID(), SessionID: s.ID, Seq: s.LastSeq, CreatedAt: tx.Now, Event: payload}
+	err = tx.Exec(`INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)`, s.ID, event.Seq, event.ID, orNull(e.RunID), e.Input, tx.Now, payload)
+	if err != nil {
+		return event, err
+	}
+	if err := recordActivity(tx, s, e.Payload); err != nil {
+		return event, err
+	}
+	tx.Announce(EventAppended{Session: *s, Event: event})
+	activity := cmp.Or(s.Activity, &api.SessionActivity{})
+	return event, tx.Exec(`UPDATE sessions SET last_seq = ?, updated_at = ?, message_at = ?, message_from = ? WHERE id = ?`,
+		s.LastSeq, s.UpdatedAt, activity.MessageAt, activity.MessageFrom, s.ID)
+}
+
+const selectEvent = `SELECT id, session_id, seq, created_at, payload FROM events `
+
+func scanEvent(row database.Row) (e api.SessionEvent, err error) {
+	err = row.Scan(&e.ID, &e.SessionID, &e.Seq, &e.CreatedAt, (*[]byte)(&e.Event))
+	return e, err
+}
+
+// GetEvent reads one event.
+func GetEvent(q database.Reader, sessionID string, seq int64) (api.SessionEvent, error) {
+	return database.One(q, scanEvent, ErrNoEvent, selectEvent+`WHERE session_id = ? AND seq = ?`, sessionID, seq)
+}
+
+// ListEvents lists the events after one seq and through another. Seqs have no
+// gaps, so the bounds also limit the count. Each event passes through shrink as
+// it is read, so that large ones are never all in memory.
+func ListEvents(q database.Reader, sessionID string, after, through int64, shrink func(api.SessionEvent) (api.SessionEvent, error)) ([]api.SessionEvent, error) {
+	return database.All(q, func(row database.Row) (api.SessionEvent, error) {
+		event, err := scanEvent(row)
+		if err != nil {
+			return event, err
+		}
+		return shrink(event)
+	}, selectEvent+`WHERE session_id = ? AND seq > ? AND seq <= ? ORDER BY seq`, sessionID, after, through)
+}
+
+// InputPayloads decodes the input events after one seq and through another.
+func InputPayloads(q database.Reader, sessionID string, after, through int64) ([]api.Payload, error) {
+	return database.All(q, func(row database.Row) (p api.Payload, err error) {
+		err = row.Scan(encoded{&p})
+		return p, err
+	}, `SELECT payload FROM events WHERE session_id = ? AND seq > ? AND seq <= ? AND is_input ORDER BY seq`, sessionID, after, through)
+}

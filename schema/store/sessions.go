@@ -1,0 +1,149 @@
+package store
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/wire/api"
+)
+
+// Who chose a session's title.
+const (
+	TitleBySystem = "system" // provisional
+	TitleByAgent  = "agent"
+	TitleByUser   = "user" // never replaced
+)
+
+// Session is a stored session.
+type Session struct {
+	api.SessionInfo
+	TitleSource string
+	LastSeq     int64
+}
+
+const selectSession = `
+	SELECT id, account, agent_id, coalesce(parent_id, ''), status, title, title_source, description, model_override,
+		thoroughness, last_seq, message_at, message_from, created_at, updated_at,
+		(SELECT count(*) FROM sessions child WHERE child.parent_id = sessions.id)
+	FROM sessions `
+
+func scanSession(row database.Row) (s Session, err error) {
+	var activity api.SessionActivity
+	err = row.Scan(&s.ID, &s.Account, &s.AgentID, &s.ParentSessionID, &s.Status, &s.Title, &s.TitleSource, &s.Description,
+		encoded{&s.ModelOverride}, &s.Thoroughness, &s.LastSeq, &activity.MessageAt, &activity.MessageFrom,
+		&s.CreatedAt, &s.UpdatedAt, &s.ChildSessionCount)
+	if activity.MessageAt != 0 {
+		s.Activity = &activity
+	}
+	return s, err
+}
+
+// GetSession reads a session.
+func GetSession(q database.Reader, id string) (Session, error) {
+	return database.One(q, scanSession, ErrNoSession, selectSession+`WHERE id = ?`, id)
+}
+
+// AgentOfSession returns the id of a session's agent.
+func AgentOfSession(q database.Reader, id string) (string, error) {
+	return database.One(q, database.ScanValue[string], ErrNoSession, `SELECT agent_id FROM sessions WHERE id = ?`, id)
+}
+
+// CountSessions counts an agent's top-level sessions.
+func CountSessions(q database.Reader, agentID string) (int, error) {
+	return database.Value[int](q, `SELECT count(*) FROM sessions WHERE agent_id = ? AND +parent_id IS NULL`, agentID)
+}
+
+// SessionFilter selects a page of sessions. The first of ParentID, AgentID and
+// Viewer that is set says which.
+type SessionFilter struct {
+	ParentID string
+	AgentID  string
+	// Viewer selects the sessions of every agent that it owns or has joined.
+	Viewer   string
+	TopLevel bool
+	Before   *api.SessionCursor
+	Limit    int
+}
+
+// ListSessions lists sessions, the latest updated first.
+func ListSessions(q database.Reader, f SessionFilter) ([]Session, error) {
+	before := cmp.Or(f.Before, &api.SessionCursor{UpdatedBefore: math.MaxInt64})
+	page := func(column, value string) ([]Session, error) {
+		return database.All(q, scanSession, selectSession+`WHERE `+column+` = ? AND (updated_at, id) < (?, ?)
+			AND (parent_id IS NULL OR NOT ?) ORDER BY updated_at DESC, id DESC LIMIT ?`,
+			value, before.UpdatedBefore, before.IDBefore, f.TopLevel && f.ParentID == "", f.Limit)
+	}
+	switch {
+	case f.ParentID != "":
+		return page("parent_id", f.ParentID)
+	case f.AgentID != "":
+		return page("agent_id", f.AgentID)
+	}
+	// Merging one indexed page per source keeps the cost apart from how many
+	// sessions there are.
+	sessions, err := page("account", f.Viewer)
+	if err != nil {
+		return nil, err
+	}
+	joined, err := JoinedAgents(q, f.Viewer)
+	for i := 0; i < len(joined) && err == nil; i++ {
+		var more []Session
+		more, err = page("agent_id", joined[i])
+		sessions = append(sessions, more...)
+		slices.SortFunc(sessions, func(a, b Session) int {
+			return cmp.Or(cmp.Compare(b.UpdatedAt, a.UpdatedAt), cmp.Compare(b.ID, a.ID))
+		})
+		sessions = sessions[:min(len(sessions), f.Limit)]
+	}
+	return sessions, err
+}
+
+// SessionsWithOverride lists account's sessions that do not use their agent's model.
+func SessionsWithOverride(q database.Reader, account string) ([]Session, error) {
+	return database.All(q, scanSession, selectSession+`WHERE account = ? AND model_override IS NOT NULL`, account)
+}
+
+// CreateSession stores a new session and gives it its id.
+func CreateSession(tx *database.Tx, s *Session) error {
+	s.ID, s.Status, s.TitleSource, s.CreatedAt, s.UpdatedAt = NewID(), api.SessionIdle, TitleBySystem, tx.Now, tx.Now
+	tx.Announce(SessionChanged{*s})
+	s.hint(tx, api.HintSessionCreated)
+	return tx.Exec(`
+		INSERT INTO sessions (id, account, agent_id, parent_id, title, model_override, thoroughness, created_at, updated_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		s.ID, s.Account, s.AgentID, orNull(s.ParentSessionID), s.Title, s.overrideColumn(), s.Thoroughness, tx.Now, tx.Now)
+}
+
+// SaveSession stores s's status, title, description and settings.
+func SaveSession(tx *database.Tx, s *Session) error {
+	s.UpdatedAt = tx.Now
+	tx.Announce(SessionChanged{*s})
+	s.hint(tx, api.HintSessionUpdated)
+	return tx.Exec(`
+		UPDATE sessions SET status = ?, title = ?, title_source = ?, description = ?, model_override = ?, thoroughness = ?, updated_at = ?
+		WHERE id = ?`, s.Status, s.Title, s.TitleSource, s.Description, s.overrideColumn(), s.Thoroughness, s.UpdatedAt, s.ID)
+}
+
+// DeleteSession removes a session with its log. Its runs, which must have been
+// stopped, stay as the record of what was spent.
+func DeleteSession(tx *database.Tx, s Session) error {
+	s.hint(tx, api.HintSessionDeleted)
+	return tx.Exec(`DELETE FROM sessions WHERE id = ?`, s.ID)
+}
+
+func (s *Session) overrideColumn() any {
+	if s.ModelOverride == nil {
+		return nil
+	}
+	return encoded{s.ModelOverride}
+}
+
+func (s *Session) hint(tx *database.Tx, reason string) {
+	hint := api.Hint{Reason: reason, AgentID: s.AgentID, SessionID: s.ID}
+	if reason == api.HintSessionUpdated {
+		hint.Session = new(s.SessionInfo)
+	}
+	tx.Announce(AgentHint{s.Account, hint})
+}

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"errors"
+	"strconv"
+
+	"github.com/seed-agents/seed-agents/schema/database"
+)
+
+// ErrNoOpenCall means that a call has its result, or that its session is gone.
+var ErrNoOpenCall = errors.New("the tool call is not open")
+
+// ToolCall is a call that a model made.
+type ToolCall struct {
+	RunID     string
+	Number    int // from 1 in its run
+	SessionID string
+	Round     int64
+	// ProviderID pairs the call with its result in requests. Providers reuse ids.
+	ProviderID string
+	Name       string
+	Arguments  string
+	// Class and Intent are set once an outside effect may have started.
+	Class  string
+	Intent []byte
+	// Result is the text that the model reads.
+	Result    string
+	Failed    bool
+	CreatedAt int64
+}
+
+// ID is the call's identity, for clients and for the receivers of its effect.
+func (c ToolCall) ID() string { return c.RunID + "." + strconv.Itoa(c.Number) }
+
+const selectToolCall = `
+	SELECT run_id, number, session_id, round, provider_id, name, arguments, coalesce(class, ''), intent,
+		coalesce(result, ''), failed, created_at
+	FROM tool_calls `
+
+func scanToolCall(row database.Row) (c ToolCall, err error) {
+	err = row.Scan(&c.RunID, &c.Number, &c.SessionID, &c.Round, &c.ProviderID, &c.Name, &c.Arguments, &c.Class, &c.Intent,
+		&c.Result, &c.Failed, &c.CreatedAt)
+	return c, err
+}
+
+// AddToolCall stores an open call.
+func AddToolCall(tx *database.Tx, c *ToolCall) error {
+	c.CreatedAt = tx.Now
+	return tx.Exec(`INSERT INTO tool_calls (run_id, number, session_id, round, provider_id, name, arguments, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+		c.RunID, c.Number, c.SessionID, c.Round, c.ProviderID, c.Name, c.Arguments, c.CreatedAt)
+}
+
+// OpenToolCall reads a call that has no result yet.
+func OpenToolCall(q database.Reader, runID string, number int) (ToolCall, error) {
+	return database.One(q, scanToolCall, ErrNoOpenCall, selectToolCall+`WHERE run_id = ? AND number = ? AND result IS NULL`, runID, number)
+}
+
+// OpenToolCalls lists a run's calls that have no result yet.
+func OpenToolCalls(q database.Reader, runID string) ([]ToolCall, error) {
+	return database.All(q, scanToolCall, selectToolCall+`WHERE run_id = ? AND result IS NULL ORDER BY number`, runID)
+}
+
+// RoundToolCalls lists the calls of one round, in the model's order.
+func RoundToolCalls(q database.Reader, sessionID string, round int64) ([]ToolCall, error) {
+	return database.All(q, scanToolCall, selectToolCall+`WHERE session_id = ? AND round = ? ORDER BY number`, sessionID, round)
+}
+
+// SaveIntent stores c's class and intent, if it is still open. An empty class
+// withdraws them.
+func SaveIntent(tx *database.Tx, c ToolCall) error {
+	changed, err := tx.Change(`UPDATE tool_calls SET class = ?, intent = ? WHERE run_id = ? AND number = ? AND result IS NULL`,
+		orNull(c.Class), c.Intent, c.RunID, c.Number)
+	if err == nil && changed == 0 {
+		return ErrNoOpenCall
+	}
+	return err
+}
+
+// SaveResult closes a call with c's result.
+func SaveResult(tx *database.Tx, c ToolCall) error {
+	return tx.Exec(`UPDATE tool_calls SET result = ?, failed = ?, intent = NULL WHERE run_id = ? AND number = ?`,
+		c.Result, c.Failed, c.RunID, c.Number)
+}
