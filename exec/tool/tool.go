@@ -1,0 +1,98 @@
+// Package tool is the contract between a tool and the jobs that run it: what a
+// call is, and what may happen to it when the server dies part-way.
+//
+// Not for import outside this module.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/wire/llm"
+)
+
+// Class says what happens to a call that a crash or a restore interrupts.
+type Class string
+
+const (
+	// Atomic calls commit with their result, so they happen once or not at all.
+	Atomic Class = "atomic"
+	// Repeatable calls change nothing, and run again.
+	Repeatable Class = "repeatable"
+	// Keyed calls store their exact bytes first and send them again. The receiver
+	// drops the repeat.
+	Keyed Class = "keyed"
+	// Unsafe calls store their intent first and never run again. Their result
+	// then says that the outcome is unknown.
+	Unsafe Class = "unsafe"
+)
+
+// Call is one use of a tool.
+type Call struct {
+	// ID is the call's identity. It is ours, not the provider's, and is the same
+	// on every attempt, so it serves as the key of a keyed effect.
+	ID        string
+	Account   string // the agent's owner
+	AgentID   string
+	SessionID string
+	// Vision says whether the session's model can see images.
+	Vision bool
+	Name   string
+	Input  json.RawMessage
+}
+
+// Operation is what a call will do. Its output must marshal to a JSON object;
+// clients show its "summary". An error becomes the call's result, for the model
+// to read.
+type Operation struct {
+	Class Class
+	// Prepare, for a keyed call, makes the bytes to send. It has no outside effect.
+	Prepare func(ctx context.Context) ([]byte, error)
+	// Perform does the work that needs no transaction. A keyed call receives the
+	// stored bytes. An atomic call may use it to stage what Commit will keep.
+	Perform func(ctx context.Context, prepared []byte) (output any, err error)
+	// Commit runs in the transaction that stores the result, after a successful
+	// Perform, and its output replaces Perform's. It may run again if that
+	// transaction fails.
+	Commit func(tx *database.Tx) (output any, err error)
+}
+
+// Illustrated is an output that also shows pictures to the model.
+type Illustrated interface {
+	// Images lists them, each with a Ref and without Data.
+	Images() []llm.Image
+}
+
+// Repeat is the operation of a call that only reads.
+func Repeat(read func(ctx context.Context) (any, error)) Operation {
+	return Operation{Class: Repeatable, Perform: func(ctx context.Context, _ []byte) (any, error) { return read(ctx) }}
+}
+
+// Tool is something a model can call.
+type Tool struct {
+	Name        string
+	Description string
+	// Parameters is the input's JSON Schema.
+	Parameters json.RawMessage
+	// Plan checks a call's input and chooses its operation. It has no effect,
+	// and gives the same class on every attempt.
+	Plan func(Call) (Operation, error)
+}
+
+// Set is the tools that agents are offered, in a stable order.
+type Set []Tool
+
+// Plan finds the call's tool and plans it.
+func (s Set) Plan(call Call) (Operation, error) {
+	names := make([]string, len(s))
+	for i, tool := range s {
+		if tool.Name == call.Name {
+			return tool.Plan(call)
+		}
+		names[i] = tool.Name
+	}
+	return Operation{}, fmt.Errorf("there is no tool named %q; the tools are %s", call.Name, strings.Join(names, ", "))
+}

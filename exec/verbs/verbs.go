@@ -1,0 +1,126 @@
+// Package verbs is the read and write tools, and the addresses they reach. A new
+// ability for a model is a new Address, not a new tool.
+//
+// Not for import outside this module.
+package verbs
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/seed-agents/seed-agents/exec/tool"
+)
+
+// Request is a call of read or write on an address.
+type Request struct {
+	tool.Call
+	// Rest is the address without its prefix.
+	Rest    string
+	Content *string
+	Options json.RawMessage
+}
+
+// Handler is one verb on one form of address.
+type Handler struct {
+	// Help is a line for the tool's description, without the class.
+	Help  string
+	Class tool.Class
+	// Plan's operation gets its class from the handler.
+	Plan func(Request) (tool.Operation, error)
+}
+
+// Address is one form of address.
+type Address struct {
+	// Prefix is how its addresses start, such as "~/memory" or "thread:".
+	Prefix string
+	// Read and Write are nil where the verb does not apply.
+	Read, Write *Handler
+}
+
+// cut returns what follows the prefix, if address is of this form.
+func (a Address) cut(address string) (rest string, ok bool) {
+	rest, ok = strings.CutPrefix(address, a.Prefix)
+	return rest, ok && (rest == "" || rest[0] == '/' || rest[0] == '\\' || strings.HasSuffix(a.Prefix, ":"))
+}
+
+type verb struct {
+	name      string
+	addresses []Address
+	handler   func(Address) *Handler
+}
+
+// Tools returns read and write over the given addresses.
+func Tools(addresses ...Address) tool.Set {
+	read := verb{"read", addresses, func(a Address) *Handler { return a.Read }}
+	write := verb{"write", addresses, func(a Address) *Handler { return a.Write }}
+	return tool.Set{{
+		Name: "read", Description: "Read what is at an address." + read.help(), Plan: read.planRead,
+		Parameters: json.RawMessage(`{"type":"object","properties":{"address":{"type":"string"},` +
+			`"options":{"type":"object","description":"Depends on the address."}},"required":["address"]}`),
+	}, {
+		Name: "write", Description: "Create, replace or delete what is at an address." + write.help(), Plan: write.planWrite,
+		Parameters: json.RawMessage(`{"type":"object","properties":{"address":{"type":"string"},"content":{"type":"string"},` +
+			`"options":{"type":"object","description":"Depends on the address."}},"required":["address"]}`),
+	}}
+}
+
+func (v verb) help() string {
+	var help strings.Builder
+	for _, address := range v.addresses {
+		if handler := v.handler(address); handler != nil {
+			fmt.Fprintf(&help, "\n- %s (%s)", handler.Help, handler.Class)
+		}
+	}
+	return help.String()
+}
+
+func (v verb) planRead(call tool.Call) (tool.Operation, error) {
+	var input struct {
+		Address string          `json:"address"`
+		Format  string          `json:"format"`
+		Options json.RawMessage `json:"options"`
+	}
+	if err := tool.Decode("input", call.Input, &input); err != nil {
+		return tool.Operation{}, err
+	}
+	if input.Format != "" && input.Format != "markdown" && input.Format != "json" {
+		return tool.Operation{}, errors.New("input.format must be markdown or json")
+	}
+	return v.plan(input.Address, Request{Call: call, Options: input.Options})
+}
+
+func (v verb) planWrite(call tool.Call) (tool.Operation, error) {
+	var input struct {
+		Address string          `json:"address"`
+		Content *string         `json:"content"`
+		Options json.RawMessage `json:"options"`
+		DryRun  bool            `json:"dryRun"`
+	}
+	if err := tool.Decode("input", call.Input, &input); err != nil {
+		return tool.Operation{}, err
+	}
+	if input.DryRun {
+		return tool.Operation{}, errors.New("dryRun does not apply to this address, and nothing was written")
+	}
+	return v.plan(input.Address, Request{Call: call, Content: input.Content, Options: input.Options})
+}
+
+func (v verb) plan(address string, request Request) (tool.Operation, error) {
+	var forms []string
+	for _, form := range v.addresses {
+		handler := v.handler(form)
+		if handler == nil {
+			continue
+		}
+		if rest, ok := form.cut(strings.TrimSpace(address)); ok {
+			request.Rest = rest
+			operation, err := handler.Plan(request)
+			operation.Class = handler.Class
+			return operation, err
+		}
+		forms = append(forms, form.Prefix)
+	}
+	return tool.Operation{}, fmt.Errorf("cannot %s the address %q; it must start with one of: %s", v.name, address, strings.Join(forms, ", "))
+}

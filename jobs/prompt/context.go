@@ -1,0 +1,103 @@
+package prompt
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // a slim image has no zone files
+
+	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/schema/memory"
+	"github.com/seed-agents/seed-agents/schema/store"
+	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/llm"
+)
+
+// A section is one line of facts that vary. Its name is stored with rounds.
+type section struct {
+	name string
+	// text returns "" when there is nothing to say.
+	text func(database.Reader, Turn) (string, error)
+}
+
+var sections = []section{
+	{"time", clock},
+	{"memory", memoryIndex},
+	{"members", members},
+}
+
+// addContext tells the model, when a run begins, what changed since it was last told.
+func (d *Draft) addContext(q database.Reader, turn Turn, known map[string]string) error {
+	if turn.Run.Rounds > 0 {
+		return nil
+	}
+	var lines []string
+	d.added.Context = map[string]string{}
+	for _, s := range sections {
+		text, err := s.text(q, turn)
+		if err != nil {
+			return err
+		}
+		if text == known[s.name] {
+			continue
+		}
+		d.added.Context[s.name] = text
+		if text == "" {
+			text = "none"
+		}
+		lines = append(lines, s.name+": "+text)
+	}
+	if len(lines) > 0 {
+		d.add(llm.Message{Role: llm.RoleUser, Text: frame("context", strings.Join(lines, "\n"))})
+	}
+	return nil
+}
+
+func clock(_ database.Reader, turn Turn) (string, error) {
+	zone, err := time.LoadLocation(turn.Run.Timezone) // "" is UTC
+	if err != nil {
+		zone = time.UTC // the zone was known when the message came, before an upgrade
+	}
+	return turn.Now.In(zone).Format("Monday 2006-01-02 15:04 ") + zone.String(), nil
+}
+
+const indexedNames = 24
+
+func memoryIndex(q database.Reader, turn Turn) (string, error) {
+	listing, err := memory.Of{AgentID: turn.Agent.ID}.List(q, "", 0, indexedNames)
+	if err != nil || len(listing.Entries) == 0 {
+		return "empty", err
+	}
+	names := make([]string, len(listing.Entries))
+	for i, entry := range listing.Entries {
+		if entry.Type == api.EntryDir {
+			entry.Path += "/"
+		}
+		names[i] = strconv.Quote(entry.Path)
+	}
+	if listing.Truncated {
+		names = append(names, "and more")
+	}
+	return strings.Join(names, ", "), nil
+}
+
+const namedMembers = 32
+
+func members(q database.Reader, turn Turn) (string, error) {
+	joined, err := store.ListCollaborators(q, turn.Agent.ID, false)
+	if err != nil || len(joined) == 0 && !turn.Agent.PublicChat {
+		return "", err
+	}
+	names := []string{turn.Agent.Account + " (owner)"}
+	for _, member := range joined[:min(len(joined), namedMembers)] {
+		names = append(names, member.AccountID+" ("+member.Role+")")
+	}
+	if len(joined) > namedMembers {
+		names = append(names, fmt.Sprintf("%d more", len(joined)-namedMembers))
+	}
+	if turn.Agent.PublicChat {
+		names = append(names, "anyone else may chat")
+	}
+	return strings.Join(names, ", "), nil
+}

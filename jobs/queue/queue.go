@@ -1,0 +1,140 @@
+// Package queue runs River on the database's writer. It is the only package
+// that depends on River's driver interface and tables, which are not stable
+// between River versions.
+//
+// A job is inserted by the transaction that needs it and completed by the
+// transaction that holds its outcome, so its work commits exactly once.
+//
+// Not for import outside this module.
+package queue
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+
+	"github.com/seed-agents/seed-agents/schema/database"
+)
+
+const (
+	// nearFuture is how far ahead a job gets a timer of its own. River's
+	// scheduler only looks every five seconds, and serves the later ones.
+	nearFuture = 10 * time.Second
+	// finishedRetention is short because runs and events are the record.
+	finishedRetention = time.Minute
+	// maxAttempts keeps River from ever discarding a job behind its run's back.
+	// The crash guard is what gives up on one.
+	maxAttempts = 30_000
+)
+
+// Args are a job's arguments. They name its kind and its queue.
+type Args interface {
+	river.JobArgs
+	Queue() string
+}
+
+// Config is what a Queue needs.
+type Config struct {
+	DB  *database.DB
+	Log *slog.Logger
+	// Observe receives each job's wait for a worker ("job.<kind>.wait") and its
+	// working time ("job.<kind>.work").
+	Observe func(name string, elapsed time.Duration)
+}
+
+// Queue inserts and works jobs.
+type Queue struct {
+	Config
+	client   *river.Client[*sql.Tx]
+	workers  *river.Workers
+	listener *listener
+	// quarantine is held by the one suspect job that may run.
+	quarantine chan struct{}
+}
+
+// New makes a queue that will work the named queues, each with so many
+// workers. Jobs of other queues can be inserted, and wait.
+func New(config Config, workers map[string]int) (*Queue, error) {
+	q := &Queue{Config: config, workers: river.NewWorkers(), listener: newListener(), quarantine: make(chan struct{}, 1)}
+	queues := map[string]river.QueueConfig{}
+	for name, count := range workers {
+		queues[name] = river.QueueConfig{MaxWorkers: min(count, river.QueueNumWorkersMax)}
+	}
+	var err error
+	q.client, err = river.NewClient(newDriver(config.DB.WriterPool(), q.listener), &river.Config{
+		Queues:                      queues,
+		Workers:                     q.workers,
+		Logger:                      slog.New(warningsOnly{config.Log.Handler()}),
+		Hooks:                       []rivertype.Hook{river.HookInsertBeginFunc(makeNearJobAvailable)},
+		FetchCooldown:               river.FetchCooldownMin,
+		FetchPollInterval:           time.Second,
+		JobTimeout:                  -1, // a model call may take many minutes; each has its own deadline
+		MaxAttempts:                 maxAttempts,
+		CompletedJobRetentionPeriod: finishedRetention,
+		CancelledJobRetentionPeriod: finishedRetention,
+		ReindexerSchedule:           river.NeverSchedule(),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("configure River: %w", err)
+	}
+	return q, nil
+}
+
+// Start requeues the jobs that the last process left running, then begins to
+// work. Every kind must be registered first.
+func (q *Queue) Start(ctx context.Context) error {
+	if err := q.recoverJobs(ctx); err != nil {
+		return fmt.Errorf("recover jobs: %w", err)
+	}
+	return q.client.Start(context.WithoutCancel(ctx))
+}
+
+// Stop interrupts running jobs and waits for them, until ctx ends. They run
+// again after the next Start.
+func (q *Queue) Stop(ctx context.Context) error {
+	return q.client.StopAndCancel(ctx)
+}
+
+// Add inserts jobs that are due now.
+func (q *Queue) Add(tx *database.Tx, jobs ...Args) error {
+	params := make([]river.InsertManyParams, len(jobs))
+	for i, args := range jobs {
+		params[i] = river.InsertManyParams{Args: args, InsertOpts: &river.InsertOpts{Queue: args.Queue()}}
+		tx.AfterCommit(func() { q.listener.wake(args.Queue()) })
+	}
+	_, err := q.client.InsertManyTx(context.Background(), tx.SQL(), params)
+	return err
+}
+
+// AddAfter inserts a job that is due after delay.
+func (q *Queue) AddAfter(tx *database.Tx, args Args, delay time.Duration) error {
+	due := time.Now().Add(delay)
+	if delay <= nearFuture {
+		tx.AfterCommit(func() {
+			// River rounds times to milliseconds; waking early would find nothing.
+			time.AfterFunc(time.Until(due)+2*time.Millisecond, func() { q.listener.wake(args.Queue()) })
+		})
+	}
+	_, err := q.client.InsertTx(context.Background(), tx.SQL(), args, &river.InsertOpts{Queue: args.Queue(), ScheduledAt: due})
+	return err
+}
+
+// makeNearJobAvailable skips the scheduler. A fetch still honours the due time.
+func makeNearJobAvailable(_ context.Context, params *rivertype.JobInsertParams) error {
+	if params.State == rivertype.JobStateScheduled && time.Until(*params.ScheduledAt) <= nearFuture {
+		params.State = rivertype.JobStateAvailable
+	}
+	return nil
+}
+
+// warningsOnly drops River's routine messages.
+type warningsOnly struct{ slog.Handler }
+
+func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
+}

@@ -1,0 +1,62 @@
+package runs
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/schema/store"
+	"github.com/seed-agents/seed-agents/wire/api"
+)
+
+// admit gives free slots to ready runs. Every transaction that frees a slot or
+// makes a run ready ends with it, so no run waits while a slot is free.
+func (e *Engine) admit(tx *database.Tx) error {
+	for {
+		taken, wanted, err := store.SlotUse(tx)
+		if err != nil || !wanted || taken >= e.Slots {
+			return err
+		}
+		contenders, err := store.Contenders(tx)
+		if err != nil {
+			return err
+		}
+		run, err := store.RunByNumber(tx, e.fairness.choose(contenders).Oldest)
+		if err != nil {
+			return err
+		}
+		if err := store.MoveRun(tx, &run, api.RunRunning, store.GateHolding); err != nil {
+			return err
+		}
+		if err := e.Queue.Add(tx, modelTurn{RunID: run.ID}); err != nil {
+			return err
+		}
+	}
+}
+
+// fairness remembers when each waiting account last got a slot. It only orders
+// work, so it need not survive a restart. Only the writer's goroutine uses it.
+type fairness struct {
+	turn   int64
+	served map[string]int64
+}
+
+// choose prefers the account with the fewest slots, then the one served longest
+// ago, then the oldest run. Without the second rule, one account's backlog would
+// win every tie.
+func (f *fairness) choose(contenders []store.Contender) store.Contender {
+	chosen := slices.MinFunc(contenders, func(a, b store.Contender) int {
+		return cmp.Or(
+			cmp.Compare(a.Holding, b.Holding),
+			cmp.Compare(f.served[a.Account], f.served[b.Account]),
+			cmp.Compare(a.Oldest, b.Oldest))
+	})
+	stillWaiting := make(map[string]int64, len(contenders))
+	for _, contender := range contenders {
+		stillWaiting[contender.Account] = f.served[contender.Account]
+	}
+	f.turn++
+	stillWaiting[chosen.Account] = f.turn
+	f.served = stillWaiting
+	return chosen
+}

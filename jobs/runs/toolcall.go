@@ -1,0 +1,81 @@
+package runs
+
+import (
+	"context"
+	"errors"
+
+	"github.com/seed-agents/seed-agents/exec/tool"
+	"github.com/seed-agents/seed-agents/jobs/queue"
+	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/schema/store"
+)
+
+// toolCall is the job that runs one call.
+type toolCall struct {
+	RunID  string `json:"run"`
+	Number int    `json:"call"`
+}
+
+func (toolCall) Kind() string  { return "tool_call" }
+func (toolCall) Queue() string { return toolQueue }
+
+func (e *Engine) workToolCall(ctx context.Context, job *queue.Job[toolCall]) error {
+	// Only a stop of the run ends liveCtx; perform decides what a shutdown ends.
+	liveCtx, release := e.whileLive(context.WithoutCancel(ctx), job.Args.RunID)
+	defer release()
+
+	var run store.Run
+	call, err := database.Get(ctx, e.DB, func(q database.Reader) (store.ToolCall, error) {
+		call, err := store.OpenToolCall(q, job.Args.RunID, job.Args.Number)
+		if err == nil {
+			run, err = store.GetRun(q, call.RunID)
+		}
+		return call, err
+	})
+	if errors.Is(err, store.ErrNoOpenCall) {
+		return job.Finish(ctx, nothing)
+	}
+	if err != nil {
+		return err
+	}
+
+	var output any
+	operation, err := e.Tools.Plan(tool.Call{
+		ID: call.ID(), Account: run.Account, AgentID: run.AgentID, SessionID: run.SessionID,
+		Name: call.Name, Input: []byte(call.Arguments),
+	})
+	if err == nil {
+		output, err = (&attempt{e, job, call, operation}).perform(ctx, liveCtx)
+	}
+	if err != nil && ctx.Err() != nil {
+		return err
+	}
+	performed, commit := resultOf(output, err), operation.Commit
+	if err != nil {
+		commit = nil
+	}
+	return job.Finish(ctx, e.ifLive(run.ID, func(s step) error { return s.recordResult(call, performed, commit) }))
+}
+
+func (e *Engine) abandonToolCall(tx *database.Tx, args toolCall, cause error) error {
+	return e.abandonRun(tx, args.RunID, cause)
+}
+
+// recordResult runs the part of a call that commits with its result.
+func (s step) recordResult(call store.ToolCall, r result, commit func(*database.Tx) (any, error)) error {
+	if commit != nil {
+		var output any
+		undone, err := s.tx.Attempt(func() (err error) {
+			output, err = commit(s.tx)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		r = resultOf(output, undone)
+	}
+	if err := s.closeCall(call, r); err != nil {
+		return err
+	}
+	return s.proceed()
+}
