@@ -1,0 +1,71 @@
+package actions
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/schema/store"
+	"github.com/seed-agents/seed-agents/wire/api"
+)
+
+// protocol1Sessions is how many sessions GetAgent lists for a protocol 1 client.
+const protocol1Sessions = 50
+
+func listAgents(c *call, q database.Reader, _ *api.ListAgents) (*api.ListAgentsResponse, error) {
+	agents, err := store.ListAgents(q, c.AccountID)
+	return &api.ListAgentsResponse{Agents: agents}, err
+}
+
+func createAgent(c *call, r *api.CreateAgent) (mutation, error) {
+	agent, err := fromDefinition(r.Definition)
+	return func(tx *database.Tx) (any, error) {
+		agent.Account = c.AccountID
+		if err := checkReferences(tx, agent); err != nil {
+			return nil, err
+		}
+		err := store.CreateAgent(tx, &agent)
+		return &api.CreateAgentResponse{AgentID: agent.ID}, err
+	}, err
+}
+
+func getAgent(c *call, q database.Reader, r *api.GetAgent) (*api.GetAgentResponse, error) {
+	agent, agentErr := store.AgentInfo(q, r.AgentID, c.AccountID)
+	count, countErr := store.CountSessions(q, r.AgentID)
+	response := &api.GetAgentResponse{Agent: agent, SessionCount: count}
+	if err := errors.Join(agentErr, countErr); err != nil || c.Protocol >= 2 {
+		return response, err
+	}
+	sessions, err := store.ListSessions(q, store.SessionFilter{AgentID: r.AgentID, TopLevel: true, Limit: protocol1Sessions})
+	response.Sessions = sessionInfos(sessions)
+	return response, err
+}
+
+func updateAgent(c *call, r *api.UpdateAgent) (mutation, error) {
+	agent, err := fromDefinition(r.Definition)
+	return func(tx *database.Tx) (any, error) {
+		before, err := store.GetAgent(tx, r.AgentID)
+		if err != nil {
+			return nil, err
+		}
+		if c.access.Role != api.RoleOwner && !slices.Equal(signingKeys(before.Definition), signingKeys(agent.Definition)) {
+			return nil, api.Errorf(http.StatusForbidden, "Only the agent owner can change its signing keys")
+		}
+		agent.ID, agent.Account = before.ID, before.Account
+		if err := checkReferences(tx, agent); err != nil {
+			return nil, err
+		}
+		if err := store.SaveDefinition(tx, agent); err != nil {
+			return nil, err
+		}
+		return getAgent(c, tx, &api.GetAgent{AgentID: agent.ID})
+	}, err
+}
+
+func deleteAgent(c *call, tx *database.Tx, r *api.DeleteAgent) (*api.DeleteAgentResponse, error) {
+	if err := c.Engine.StopAgent(tx, r.AgentID); err != nil {
+		return nil, err
+	}
+	return &api.DeleteAgentResponse{AgentID: r.AgentID}, store.DeleteAgent(tx, c.access.Owner, r.AgentID)
+}

@@ -1,0 +1,101 @@
+package actions
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/schema/store"
+	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/llm"
+	"github.com/seed-agents/seed-agents/wire/markdown"
+)
+
+const (
+	maxPromptBytes = 64 << 10
+	maxGrantBytes  = 4 << 10
+)
+
+// fromDefinition checks what can be checked of a definition by itself, and
+// returns an agent that holds its stored form.
+func fromDefinition(d api.AgentDefinition) (store.Agent, error) {
+	blocks, text, err := readPrompt(d.SystemPrompt)
+	if err != nil {
+		return store.Agent{}, invalid("definition.systemPrompt %v", err)
+	}
+	d.SystemPrompt = api.Prompt{Blocks: blocks}
+	d.EnabledModels, d.MCPServers = distinct(d.EnabledModels), distinct(d.MCPServers)
+	if d.Tools != nil && len(strings.Join(*d.Tools, "")) > maxGrantBytes {
+		return store.Agent{}, invalid("definition.tools must hold at most %d bytes of names", maxGrantBytes)
+	}
+	return store.Agent{Definition: d, PromptText: text}, nil
+}
+
+// readPrompt returns a prompt as clients get it back and as the model reads it.
+// Markdown reaches the model exactly as it was written.
+func readPrompt(prompt api.Prompt) (blocks []api.Block, text string, err error) {
+	blocks, text = prompt.Blocks, strings.TrimSpace(prompt.Markdown)
+	if blocks != nil {
+		text, err = markdown.PromptText(blocks)
+	} else if len(text) <= maxPromptBytes {
+		blocks, err = markdown.PromptBlocks(text)
+	}
+	switch {
+	case err != nil:
+		return nil, "", errors.New("cannot be read: " + err.Error())
+	case len(text) > maxPromptBytes:
+		return nil, "", errors.New("must be at most 64 KiB as Markdown")
+	case strings.TrimSpace(text) == "" || len(blocks) == 0:
+		return nil, "", errors.New("must not be empty")
+	}
+	return blocks, text, nil
+}
+
+// checkReferences checks that what a definition names exists in its account.
+func checkReferences(q database.Reader, agent store.Agent) error {
+	d := agent.Definition
+	// No action makes a signing identity on this server, so none can be named.
+	if keys := signingKeys(d); len(keys) > 0 {
+		return invalid("Signing key not found: %s", keys[0])
+	}
+	return checkModel(q, agent.Account, api.ModelOverride{Provider: d.ModelProvider, Model: d.Model, ReasoningLevel: d.ReasoningLevel})
+}
+
+func checkModel(q database.Reader, account string, choice api.ModelOverride) error {
+	provider, err := store.GetProvider(q, account, choice.Provider)
+	if errors.Is(err, store.ErrNoProvider) {
+		return invalid("Model provider not found")
+	}
+	if err != nil || choice.ReasoningLevel == "" {
+		return err
+	}
+	levels := llm.Describe(provider.Config.Type, choice.Model).ReasoningLevels
+	switch {
+	case len(levels) == 0:
+		return invalid("reasoningLevel cannot be set, because model %s has no reasoning levels", choice.Model)
+	case !slices.Contains(levels, choice.ReasoningLevel):
+		return invalid("reasoningLevel must be one of %s for model %s", strings.Join(levels, ", "), choice.Model)
+	}
+	return nil
+}
+
+// signingKeys returns the set of identities that a definition names, sorted.
+func signingKeys(d api.AgentDefinition) []string {
+	keys := slices.Clone(d.SigningKeys)
+	if d.SigningKey != "" {
+		keys = append(keys, d.SigningKey)
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// distinct drops repeats from a short list, and keeps its order.
+func distinct[T comparable](items []T) (kept []T) {
+	for _, item := range items {
+		if !slices.Contains(kept, item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}

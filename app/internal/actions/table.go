@@ -1,0 +1,78 @@
+package actions
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/seed-agents/seed-agents/app/internal/auth"
+)
+
+var (
+	onAgent   = selector{"AgentID", auth.Agent}
+	onSession = selector{"SessionID", auth.Session}
+	onRun     = selector{"RunID", auth.Run}
+)
+
+// table holds every action by name. A row without an access rule is about the
+// caller's own account.
+var table = index(
+	// Agents
+	action{handler: reads(listAgents)},
+	action{handler: prepares(createAgent), once: true, id: &requestID{field: "ClientRequestID", compared: []string{"Definition"}}},
+	action{handler: reads(getAgent), access: needs(auth.Read, onAgent)},
+	action{handler: prepares(updateAgent), access: needs(auth.Write, onAgent)},
+	action{handler: writes(deleteAgent), access: needs(auth.Own, onAgent), once: true},
+
+	// Sharing
+	action{handler: reads(listAgentInvites)},
+	action{handler: writes(acceptAgentInvite), once: true},
+	action{handler: writes(declineAgentInvite), once: true},
+	action{handler: reads(listAgentCollaborators), access: needs(auth.Read, onAgent)},
+	action{handler: writes(inviteAgentCollaborator), access: needs(auth.Own, onAgent)},
+	action{handler: writes(removeAgentCollaborator), access: needs(auth.Own, onAgent)},
+	action{handler: writes(setAgentPublicRead), access: needs(auth.Own, onAgent)},
+	action{handler: writes(setAgentPublicChat), access: needs(auth.Own, onAgent)},
+
+	// Providers and secrets
+	action{handler: reads(listModelProviders), access: needs(auth.Read, onAgent)},
+	action{handler: writes(setModelProvider)},
+	action{handler: writes(deleteModelProvider)},
+	action{handler: writes(setSecret)},
+
+	// Memory
+	action{handler: reads(listAgentMemory), access: needs(auth.Read, onAgent)},
+	action{handler: reads(listAgentMemoryDir), access: needs(auth.Read, onAgent)},
+	action{handler: loads(readAgentMemoryFile), access: needs(auth.Read, onAgent)},
+	action{handler: prepares(writeAgentMemoryFile), access: needs(auth.Write, onAgent)},
+	action{handler: writes(deleteAgentMemoryFile), access: needs(auth.Write, onAgent)},
+
+	// Sessions
+	action{handler: writes(createSession), access: needs(auth.Chat, onAgent), once: true,
+		id: &requestID{field: "ClientRequestID", compared: []string{"AgentID", "Title"}, perOwner: true}},
+	action{handler: reads(listSessions), access: needs(auth.Read, selector{"ParentSessionID", auth.Session}, onAgent)},
+	action{handler: reads(getSession), access: needs(auth.Read, onSession)},
+	action{handler: reads(getSessionEvent), access: needs(auth.Read, onSession)},
+	action{handler: writes(updateSession), access: needs(auth.Write, onSession)},
+	action{handler: writes(deleteSession), access: needs(auth.Write, onSession), once: true},
+
+	// Turns and runs
+	action{handler: prepares(messageSession), access: needs(auth.Chat, onSession), once: true, answer: messageAnswer,
+		id: &requestID{field: "ClientMessageID", compared: []string{"SessionID", "Content"}}},
+	action{handler: writes(stopSession), access: needs(auth.Chat, onSession)},
+	action{handler: writes(retrySession), access: needs(auth.Chat, onSession), once: true, answer: retryAnswer},
+	action{handler: reads(getRun), access: needs(auth.Read, onRun)},
+	action{handler: reads(listRuns), access: needs(auth.Read, selector{"RootRunID", auth.Run}, onSession, onAgent)},
+)
+
+func index(actions ...action) map[string]*action {
+	byName := map[string]*action{}
+	for _, a := range actions {
+		byName[a.name] = &a
+	}
+	return byName
+}
+
+func register(actions ...action) { maps.Copy(table, index(actions...)) }
+
+// Names lists the actions that the server answers over HTTP.
+func Names() []string { return slices.Sorted(maps.Keys(table)) }

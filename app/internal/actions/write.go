@@ -1,0 +1,100 @@
+package actions
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/schema/store"
+	"github.com/seed-agents/seed-agents/wire/api"
+)
+
+var errNotReplicated = &api.Error{
+	Status: http.StatusServiceUnavailable, RetryAfter: 5 * time.Second,
+	Message: "The change is stored on this server but has not reached its replica yet. Sending the same request again is safe.",
+}
+
+// write commits the request, or finds that it already was, and answers once that
+// is as durable as the server promises.
+func (c *call) write() ([]byte, error) {
+	keys, err := c.receiptKeys()
+	if err != nil {
+		return nil, err
+	}
+	// Looking first spares a repeat both the preparation and the writer.
+	receipt, err := database.Get(c.ctx, c.DB, keys.authorizeOrFind)
+	if err == nil && receipt == nil {
+		receipt, err = c.commit(keys)
+	}
+	if err != nil {
+		return nil, err
+	}
+	response, outcome := c.respond(receipt)
+	if err := c.acknowledge(keys, receipt); err != nil {
+		return nil, err
+	}
+	return response, outcome
+}
+
+func (c *call) commit(keys *receiptKeys) (receipt *store.Receipt, err error) {
+	mutate, err := c.action.prepare(c)
+	if err != nil {
+		return nil, err
+	}
+	began := time.Now()
+	err = c.DB.Write(c.ctx, func(tx *database.Tx) (err error) {
+		// A twin may have committed, or access been lost, since the first look.
+		if receipt, err = keys.authorizeOrFind(tx); err != nil || receipt != nil {
+			return err
+		}
+		response, err := encode(mutate(tx))
+		if err != nil {
+			return err
+		}
+		receipt = &store.Receipt{Response: response, RunID: c.awaited}
+		return keys.keep(tx, *receipt)
+	})
+	c.Observe("request.commit", time.Since(began))
+	return receipt, err
+}
+
+// respond waits for the run that the write started, if it did. When the server
+// stops first, the stored response says truthfully that the turn is queued.
+func (c *call) respond(receipt *store.Receipt) ([]byte, error) {
+	if receipt.RunID == "" {
+		return receipt.Response, nil
+	}
+	ctx, cancel := context.WithCancel(c.ctx)
+	defer cancel()
+	defer context.AfterFunc(c.Stopping, cancel)()
+
+	run, err := c.Engine.Wait(ctx, receipt.RunID)
+	if errors.Is(err, store.ErrNoRun) || err == nil && run.Live() {
+		return receipt.Response, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return encode(c.action.answer(c, run))
+}
+
+func (c *call) acknowledge(keys *receiptKeys, receipt *store.Receipt) error {
+	if c.Replicate == nil {
+		return nil
+	}
+	began := time.Now()
+	err := c.Replicate(c.ctx)
+	c.Observe("request.replicate", time.Since(began))
+	if err == nil {
+		return keys.acknowledged()
+	}
+	if c.ctx.Err() != nil {
+		return c.ctx.Err()
+	}
+	if err := keys.unacknowledged(*receipt); err != nil {
+		return err
+	}
+	return errNotReplicated
+}

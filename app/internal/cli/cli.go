@@ -1,0 +1,80 @@
+// Package cli is the command line: one file per command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seed-agents/seed-agents/app/internal/config"
+	"github.com/seed-agents/seed-agents/schema/replica"
+)
+
+// Exit codes.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// usageError is a mistake in the command line or the settings.
+type usageError struct{ error }
+
+// commands is filled by each command's file.
+var commands []func() *cobra.Command
+
+// Main runs the program and returns its exit code.
+func Main(args []string) int {
+	if len(args) > 0 && args[0] == replica.ChildCommand {
+		return replica.RunChild()
+	}
+	root := serveCommand()
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	root.SetArgs(config.JoinSwitches(args))
+
+	command, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(os.Stderr, "seed-agents:", err)
+	if _, ok := errors.AsType[usageError](err); ok {
+		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", command.CommandPath())
+		return exitUsage
+	}
+	return exitFailure
+}
+
+// noArguments refuses positional arguments, and suggests a command for a near miss.
+func noArguments(command *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	command.SuggestionsMinimumDistance = 2
+	if similar := command.SuggestionsFor(args[0]); len(similar) > 0 {
+		return usageError{fmt.Errorf("unknown command %q; did you mean %q?", args[0], similar[0])}
+	}
+	return usageError{fmt.Errorf("unexpected argument %q", args[0])}
+}
+
+// loadConfig reads the server's settings for a command that declared them with
+// config.AddFlags.
+func loadConfig(command *cobra.Command) (*config.Config, error) {
+	c, err := config.Load(command.Flags(), os.Getenv)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return c, nil
+}
+
+// untilSignal returns a context that ends on SIGINT or SIGTERM.
+func untilSignal(command *cobra.Command) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+}

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"io"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seed-agents/seed-agents/app/internal/config"
+	"github.com/seed-agents/seed-agents/app/internal/server"
+)
+
+func serveCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "seed-agents",
+		Long:    "seed-agents runs AI agents durably, in one SQLite file. Without a command it serves.",
+		Version: server.Version().Version,
+		Args:    noArguments,
+		RunE: func(command *cobra.Command, _ []string) error {
+			c, err := loadConfig(command)
+			if err != nil {
+				return err
+			}
+			ctx, stop := untilSignal(command)
+			defer stop()
+			return server.Run(ctx, c, newLogger(os.Stderr, c), nil)
+		},
+	}
+	config.AddFlags(command.Flags())
+	standardHelp := command.HelpFunc()
+	command.SetHelpFunc(func(asked *cobra.Command, args []string) {
+		standardHelp(asked, args)
+		if asked == command {
+			_, _ = io.WriteString(asked.OutOrStdout(), config.Help())
+		}
+	})
+	return command
+}
+
+func newLogger(out io.Writer, c *config.Config) *slog.Logger {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	if c.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(out, options))
+	}
+	return slog.New(slog.NewTextHandler(out, options))
+}

@@ -1,0 +1,114 @@
+package config
+
+import (
+	"strings"
+	"time"
+)
+
+// A setting is one flag with its variable.
+type setting struct {
+	name string
+	// variable is given only where it does not follow from the name.
+	variable string
+	// hint is the placeholder shown in help. A switch has none.
+	hint     string
+	fallback string
+	help     string
+	set      func(text string) error
+}
+
+func (s setting) variableName() string {
+	if s.variable != "" {
+		return s.variable
+	}
+	return "SEED_AGENTS_" + strings.ToUpper(strings.ReplaceAll(s.name, "-", "_"))
+}
+
+type group struct {
+	title    string
+	settings []setting
+}
+
+// groups lists every setting, bound to its field of c.
+func groups(c *Config) []group {
+	return []group{
+		{"Server", []setting{
+			{name: "server-hostname", variable: "SEED_AGENTS_HTTP_HOSTNAME", hint: "HOST", set: text(&c.Hostname),
+				help: "address to listen on (default 127.0.0.1, or 0.0.0.0 with --allow-accounts)"},
+			{name: "server-port", variable: "SEED_AGENTS_HTTP_PORT", hint: "PORT", fallback: "3050", set: number(&c.Port, 0, 65535),
+				help: "port to listen on; 0 picks a free one"},
+			{name: "data-dir", hint: "DIR", fallback: "./data", set: text(&c.DataDir),
+				help: "folder for the database and a generated master key"},
+			{name: "db-path", hint: "FILE", set: text(&c.DBPath),
+				help: "SQLite file (default agents.sqlite in the data folder)"},
+			{name: "hm-server-url", hint: "URL", fallback: "https://hyper.media", set: webURL(&c.SiteURL),
+				help: "Seed Hypermedia site"},
+			{name: "ipfs-server-url", hint: "URL", set: webURL(&c.GatewayURL),
+				help: "gateway that serves /ipfs/ (default the site)"},
+			{name: "log-level", hint: "LEVEL", fallback: "info", set: logLevel(&c.LogLevel),
+				help: "debug, info, warn or error"},
+			{name: "log-format", hint: "FORMAT", fallback: "text", set: choice(&c.LogFormat, "text", "json"),
+				help: "text or json"},
+		}},
+		{"Runs", []setting{
+			{name: "max-concurrent-model-runs", hint: "N", fallback: "256", set: number(&c.MaxModelRuns, 1, 10_000),
+				help: "runs that execute at once, shared fairly between accounts"},
+			{name: "session-title-generation", fallback: "on", set: onOff(&c.GenerateTitles),
+				help: "ask the agent's model to name untitled sessions"},
+			{name: "hold", set: onOff(&c.Hold),
+				help: "serve requests but execute no run, to look things over after a restore"},
+		}},
+		{"Access", []setting{
+			{name: "allow-accounts", hint: "LIST", set: c.Accounts.parse,
+				help: "make the server public, for these account ids or * for anyone"},
+			{name: "allow-private-hosts", hint: "LIST", set: hostList(&c.Outbound.PrivateHosts),
+				help: "private hosts that owners may use as providers on a public server"},
+			{name: "allow-private-network", set: onOff(&c.Outbound.AllowPrivateNetwork),
+				help: "let owners and models reach any private or loopback address"},
+			{name: "outbound-allow", hint: "LIST", set: hostList(&c.Outbound.AllowHosts),
+				help: "if set, the only hosts that owners and models may reach"},
+			{name: "outbound-deny", hint: "LIST", set: hostList(&c.Outbound.DenyHosts),
+				help: "hosts that owners and models may never reach"},
+		}},
+		{"Limits for each account (0 is none, the default on a local server)", []setting{
+			{name: "quota-storage-mib", hint: "N", set: limit(&c.Quotas.StorageMiB),
+				help: "memory, attachments and uploads (default 10240 when public)"},
+			{name: "quota-agents", hint: "N", set: limit(&c.Quotas.Agents),
+				help: "agents (default 100 when public)"},
+			{name: "quota-concurrent-runs", hint: "N", set: limit(&c.Quotas.Runs),
+				help: "runs that execute at once; more wait their turn (default 64 when public)"},
+		}},
+		{"Master key (or set " + masterKeyVariable + ")", []setting{
+			{name: "master-key-file", hint: "FILE", set: text(&c.MasterKey.File),
+				help: "file that holds the master key"},
+			{name: "master-key-command", hint: "COMMAND", set: text(&c.MasterKey.Command),
+				help: "shell command that prints the master key"},
+		}},
+		{"Replica", []setting{
+			{name: "replica-url", hint: "URL", set: text(&c.Replica.URL),
+				help: "s3://bucket/prefix, file:///path or none; restores a missing database, then replicates"},
+			{name: "litestream-config", hint: "FILE", set: text(&c.LitestreamConfig),
+				help: "read the replica, its intervals and its retention from a litestream.yml"},
+			{name: "durability", hint: "MODE", set: choice(&c.Durability, DurabilityReplica, DurabilityEffects, DurabilityLocal),
+				help: "what waits for the replica: replica (default with one), effects or local"},
+			{name: "lease-ttl-secs", hint: "N", fallback: "30", set: duration(&c.Replica.LeaseTTL, time.Second, 1, 3600),
+				help: "how long a silent server keeps its claim on an S3 replica"},
+			{name: "replica-wait-secs", hint: "N", fallback: "10", set: duration(&c.ReplicaWait, time.Second, 1, 600),
+				help: "how long an acknowledgement waits for the replica before it becomes a 503"},
+		}},
+	}
+}
+
+// ignored are the TypeScript server's flags that mean nothing here. They are
+// accepted so that whatever starts that server can start this one.
+var ignored = strings.Fields(`
+	activity-poll-interval-ms activity-page-size activity-max-pages
+	searxng-url crawler-url crawler-token subscription-auth
+	exec-backend exec-image exec-ts-image exec-cpus exec-memory-mib exec-timeout-secs
+	exec-allow-network exec-dns exec-warm-pool exec-max-vms exec-pool-idle-ttl-secs
+	exec-pool-max-age-secs exec-max-concurrent exec-acquire-wait-secs
+	exec-memory-root-wait-secs exec-canary-secs min-free-disk-mib max-concurrent-workflows
+	default-prompt-url docs-account docs-account-file
+	sqlite-cache-mib sqlite-mmap-mib sqlite-wal-limit-mib tool-output-store-limit-kib
+	retention retention-durable-idle-days retention-journal-days retention-mib-per-sec
+	retention-max-store-mib retention-interval-mins`)

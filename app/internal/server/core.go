@@ -1,0 +1,101 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/seed-agents/seed-agents/app/internal/actions"
+	"github.com/seed-agents/seed-agents/app/internal/auth"
+	"github.com/seed-agents/seed-agents/app/internal/httpapi"
+	"github.com/seed-agents/seed-agents/app/internal/hub"
+	"github.com/seed-agents/seed-agents/jobs/queue"
+	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/schema/secrets"
+	"github.com/seed-agents/seed-agents/wire/netguard"
+)
+
+const pingInterval = 30 * time.Second
+
+// core is everything that stands on the open database.
+type core struct {
+	db      *database.DB
+	hub     *hub.Hub
+	queue   *queue.Queue // nil until it has started
+	backend *httpapi.Backend
+	// web reaches the addresses that callers and models choose.
+	web *http.Client
+}
+
+// openCore leaves whatever it has opened in s.core, for shutdown to close.
+func (s *server) openCore(ctx context.Context, key secrets.Key) (*core, error) {
+	db, err := database.Open(ctx, s.config.DBPath)
+	if err != nil {
+		return nil, err
+	}
+	authenticator := &auth.Authenticator{Accounts: s.config.Accounts}
+	c := &core{db: db, hub: hub.New(hub.Config{DB: db, Auth: authenticator, Bodies: s.api.Bodies, Log: s.log, PingInterval: pingInterval})}
+	c.web = s.config.Outbound.Client(netguard.ByModel)
+	db.OnNotice = c.hub.Notify
+	if s.replicator != nil {
+		db.OnCommit = s.replicator.Touch
+	}
+	s.core.Store(c)
+
+	vault, err := s.openVault(ctx, db, key)
+	if err != nil {
+		return nil, err
+	}
+	if s.replicator != nil {
+		if err := s.replicator.Begin(ctx); err != nil {
+			return nil, err
+		}
+	}
+	engine, err := s.startJobs(ctx, c, vault)
+	if err != nil {
+		return nil, err
+	}
+	c.backend = &httpapi.Backend{Auth: authenticator, Sockets: c.hub, Actions: &actions.Service{
+		DB: db, Engine: engine, Vault: vault, Limits: s.config.Quotas, Web: c.web,
+		Replicate: s.beforeAcknowledging(), Stopping: s.stopping, Observe: s.timings.Observe,
+	}}
+	return c, nil
+}
+
+// openVault makes a key if there is none and the database has never had one.
+func (s *server) openVault(ctx context.Context, db *database.DB, key secrets.Key) (vault *secrets.Vault, err error) {
+	if key.ID == "" {
+		path := s.config.GeneratedKeyPath()
+		id, err := database.Get(ctx, db, secrets.KeyID)
+		if err != nil {
+			return nil, err
+		}
+		if id != "" {
+			return nil, fmt.Errorf("this database needs the master key %s: set SEED_AGENTS_MASTER_KEY, or put the key back in %s", id, path)
+		}
+		if key, err = secrets.CreateKeyFile(path); err != nil {
+			return nil, err
+		}
+		s.log.Info("made a master key; secrets cannot be read without it", "file", path)
+	}
+	err = db.Write(ctx, func(tx *database.Tx) (err error) {
+		vault, err = secrets.Open(tx, key)
+		return err
+	})
+	return vault, err
+}
+
+// close ends requests, sockets and jobs side by side, then the database.
+func (c *core) close(ctx context.Context, drainRequests func(context.Context)) error {
+	var ending sync.WaitGroup
+	ending.Go(func() { drainRequests(ctx) })
+	ending.Go(func() { c.hub.Close(ctx) })
+	if c.queue != nil {
+		// A job that outlasts this is recovered at the next start.
+		ending.Go(func() { _ = c.queue.Stop(ctx) })
+	}
+	ending.Wait()
+	return c.db.Close()
+}

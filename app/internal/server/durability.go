@@ -1,0 +1,33 @@
+package server
+
+import (
+	"context"
+
+	"github.com/seed-agents/seed-agents/app/internal/config"
+)
+
+// beforeEffect holds an outside effect until its intent is in the replica, and in
+// every mode until the lease is certain to be ours.
+func (s *server) beforeEffect(ctx context.Context) error {
+	if s.replicator == nil {
+		return nil
+	}
+	if s.config.Durability != config.DurabilityLocal {
+		if err := s.replicator.Sync(ctx); err != nil {
+			return err
+		}
+	}
+	return s.replicator.AwaitLease(ctx)
+}
+
+// beforeAcknowledging returns what a write's answer waits for, or nil.
+func (s *server) beforeAcknowledging() func(context.Context) error {
+	if s.config.Durability != config.DurabilityReplica {
+		return nil
+	}
+	return func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, s.config.ReplicaWait)
+		defer cancel()
+		return s.replicator.Sync(ctx)
+	}
+}

@@ -1,0 +1,40 @@
+package server
+
+import (
+	"context"
+	"maps"
+
+	"github.com/seed-agents/seed-agents/jobs/housekeeping"
+	"github.com/seed-agents/seed-agents/jobs/queue"
+	"github.com/seed-agents/seed-agents/jobs/runs"
+	"github.com/seed-agents/seed-agents/schema/secrets"
+	"github.com/seed-agents/seed-agents/wire/netguard"
+)
+
+func (s *server) startJobs(ctx context.Context, c *core, vault *secrets.Vault) (*runs.Engine, error) {
+	slots, workers := 0, map[string]int{housekeeping.Queue: 1}
+	if !s.config.Hold {
+		slots = s.config.MaxModelRuns
+		maps.Copy(workers, runs.Workers(slots))
+	}
+	jobs, err := queue.New(queue.Config{DB: c.db, Log: s.log, Observe: s.timings.Observe}, workers)
+	if err != nil {
+		return nil, err
+	}
+	engine := runs.New(runs.Config{
+		DB: c.db, Queue: jobs, Vault: vault, Tools: s.tools(c), Log: s.log, Slots: slots,
+		Providers: s.config.Outbound.Client(netguard.ByOwner), BeforeEffect: s.beforeEffect,
+		Observe: s.timings.Observe, Count: s.timings.Count,
+	})
+	if err := housekeeping.Install(ctx, jobs); err != nil {
+		return nil, err
+	}
+	if err := engine.Resume(ctx); err != nil {
+		return nil, err
+	}
+	if err := jobs.Start(ctx); err != nil {
+		return nil, err
+	}
+	c.queue = jobs
+	return engine, nil
+}

@@ -1,0 +1,25 @@
+// Package harness runs the built binary as a user would, for the black-box tests,
+// the crash harness and the benchmark.
+//
+// Not for import outside this module.
+package harness
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+)
+
+const mainPackage = "github.com/seed-agents/seed-agents/app/cmd/seed-agents"
+
+// Build builds the product into dir with extra build flags, and returns its path.
+// The working directory must be inside the module.
+func Build(dir string, flags ...string) (string, error) {
+	binary := filepath.Join(dir, "seed-agents")
+	// Leaving out debug information halves the time to link.
+	args := append([]string{"build", "-ldflags=-w", "-o", binary}, flags...)
+	if output, err := exec.Command("go", append(args, mainPackage)...).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build the server: %w\n%s", err, output)
+	}
+	return binary, nil
+}

@@ -1,0 +1,62 @@
+package harness
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+)
+
+// Children returns the process's own children, such as its replicator. It reads
+// /proc, and finds none on other systems.
+func (p *Process) Children() []*os.Process {
+	var children []*os.Process
+	stats, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, path := range stats {
+		pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+		if running, parent := stateOf(pid); running && parent == p.PID() {
+			if child, err := os.FindProcess(pid); err == nil {
+				children = append(children, child)
+			}
+		}
+	}
+	return children
+}
+
+func stateOf(pid int) (running bool, parent int) {
+	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	if err != nil || len(fields) < 2 {
+		return false, 0
+	}
+	parent, _ = strconv.Atoi(string(fields[1]))
+	return string(fields[0]) != "Z", parent
+}
+
+// KillAll is a power cut: kill -9 of the server and of every child that it or an
+// earlier process left, with no chance of a last upload.
+func (s *Server) KillAll() {
+	s.kill(true)
+}
+
+// Wipe is the loss of the machine: KillAll, and the data folder is gone.
+func (s *Server) Wipe() error {
+	s.KillAll()
+	return os.RemoveAll(s.DataDir)
+}
+
+// killAndWait ends processes that are not ours to reap, so it has to poll.
+func killAndWait(processes []*os.Process) {
+	for _, process := range processes {
+		if errors.Is(process.Kill(), os.ErrProcessDone) {
+			continue
+		}
+		for deadline := time.Now().Add(Patience); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+			if running, _ := stateOf(process.Pid); !running {
+				break
+			}
+		}
+	}
+}
