@@ -53,6 +53,7 @@ func (s *Server) Command(args ...string) *exec.Cmd {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Dir(s.DataDir), "TMPDIR=" + os.TempDir(),
 		"SEED_AGENTS_DATA_DIR=" + s.DataDir, "SEED_AGENTS_HM_SERVER_URL=" + NoSite,
 		"SEED_AGENTS_HTTP_HOSTNAME=127.0.0.1", "SEED_AGENTS_HTTP_PORT=0",
+		"SEED_AGENTS_SESSION_TITLE_GENERATION=false", // its requests would upset a scripted model
 		"AWS_EC2_METADATA_DISABLED=true", "GORACE=halt_on_error=1 atexit_sleep_ms=0",
 	}, s.Env...)
 	return command
