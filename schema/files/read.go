@@ -23,6 +23,16 @@ func Find(q database.Reader, id int64) (Content, error) {
 	}, ErrExpired, `SELECT size, inline FROM contents WHERE id = ?`, id)
 }
 
+// ReadAll reads the whole content within q's snapshot, so it is for a few MiB.
+func (c Content) ReadAll(q database.Reader) ([]byte, error) { return c.Head(q, c.Size) }
+
+// Head is ReadAll for the first length bytes.
+func (c Content) Head(q database.Reader, length int64) ([]byte, error) {
+	data := make([]byte, min(length, c.Size))
+	_, err := io.ReadFull(c.reader(0, func(fn func(database.Reader) error) error { return fn(q) }), data)
+	return data, err
+}
+
 // Bytes reads up to length bytes from offset.
 func (c Content) Bytes(ctx context.Context, db *database.DB, offset, length int64) ([]byte, error) {
 	data := make([]byte, max(0, min(length, c.Size-offset)))
@@ -32,7 +42,11 @@ func (c Content) Bytes(ctx context.Context, db *database.DB, offset, length int6
 
 // Reader streams the content from offset, with one short snapshot per chunk.
 func (c Content) Reader(ctx context.Context, db *database.DB, offset int64) io.Reader {
-	r := &reader{ctx: ctx, db: db, content: c, offset: offset}
+	return c.reader(offset, func(fn func(database.Reader) error) error { return db.Read(ctx, fn) })
+}
+
+func (c Content) reader(offset int64, snapshot func(func(database.Reader) error) error) io.Reader {
+	r := &reader{snapshot: snapshot, content: c, offset: offset}
 	if offset < int64(len(c.inline)) {
 		r.buffered = c.inline[offset:]
 	}
@@ -40,8 +54,7 @@ func (c Content) Reader(ctx context.Context, db *database.DB, offset int64) io.R
 }
 
 type reader struct {
-	ctx      context.Context
-	db       *database.DB
+	snapshot func(func(database.Reader) error) error
 	content  Content
 	offset   int64
 	buffered []byte
@@ -52,7 +65,7 @@ func (r *reader) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	if len(r.buffered) == 0 {
-		if err := r.db.Read(r.ctx, r.loadChunk); err != nil {
+		if err := r.snapshot(r.loadChunk); err != nil {
 			return 0, err
 		}
 	}

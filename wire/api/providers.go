@@ -15,6 +15,8 @@ type ModelProviderConfig struct {
 	SecretRefs    SecretRefs  `json:"secretRefs,omitzero"`
 	AuthMode      string      `json:"authMode,omitempty" check:"oneof=api-key|subscription"`
 	ModelDefaults dagcbor.Raw `json:"modelDefaults,omitzero" check:"map,max=16384"`
+	// Vision says that the provider's models take images, where their names do not tell.
+	Vision bool `json:"vision,omitempty"`
 }
 
 // SecretRefs names the secrets that a provider uses.

@@ -87,6 +87,8 @@ func (m *chatModel) Encoding() string {
 	return fmt.Sprintf("%s vision=%t %s", m.format, m.vision, m.config.Model)
 }
 
+func (m *chatModel) Vision() bool { return m.vision }
+
 func (m *chatModel) Stream(ctx context.Context, request Request, onText func(delta string)) (Reply, error) {
 	attempt, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

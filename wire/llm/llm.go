@@ -99,6 +99,8 @@ type Config struct {
 	Model   string
 	// ReasoningLevel is empty or one of the model's Traits.ReasoningLevels.
 	ReasoningLevel string
+	// Vision says that the model takes images even if its Traits do not.
+	Vision bool
 	// Defaults is a JSON object whose keys replace top-level keys of the request,
 	// or remove them when null. It cannot touch messages, tools, model or stream.
 	Defaults json.RawMessage
@@ -113,6 +115,9 @@ type Config struct {
 type Model interface {
 	// Encoding identifies the output of Append: equal strings mean equal bytes.
 	Encoding() string
+
+	// Vision reports whether Append sends images rather than notes about them.
+	Vision() bool
 
 	// Append encodes messages onto history and returns the extended slice. All
 	// the tool results of one reply must come in a single call.

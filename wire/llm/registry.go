@@ -84,6 +84,7 @@ func Open(config Config) (Model, error) {
 		return nil, errors.New("the API key contains a line break or another control character")
 	}
 	traits := Describe(config.Type, config.Model)
+	traits.Vision = traits.Vision || config.Vision
 	if level := config.ReasoningLevel; level != "" && !slices.Contains(traits.ReasoningLevels, level) {
 		return nil, fmt.Errorf("model %.128q has no reasoning level %.32q; it offers: %s",
 			config.Model, level, cmp.Or(strings.Join(traits.ReasoningLevels, ", "), "none"))
