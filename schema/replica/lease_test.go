@@ -3,10 +3,12 @@ package replica
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/seed-agents/seed-agents/integration/fakes3"
 	"github.com/seed-agents/seed-agents/schema/replica/internal/lease"
+	"github.com/seed-agents/seed-agents/schema/replica/internal/local"
 )
 
 // longLease makes a test fail, by running out of patience, if anything waits for it to lapse.
@@ -104,6 +107,38 @@ func TestKilledServerRestartsWithoutWaiting(t *testing.T) {
 		h.ack("last")
 		expectReplica(t, url, contents(t, h.db))
 	})
+}
+
+// The orphan's lock went with the old directory, so nothing stops it before it thaws.
+func TestThawedOrphanLeavesANewDirectoryAlone(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, fakes3.Start(t).URL("db"))
+	h.cfg.LeaseTTL = time.Second
+	s := startServer(t, h.cfg)
+	s.awaitAcks(5)
+	must(t, syscall.Kill(s.childPID, syscall.SIGSTOP))
+	s.signal(syscall.SIGKILL)
+	s.wait()
+	eventually(t, "the disk is wiped", func() bool { return os.RemoveAll(h.dir()) == nil })
+	h.cfg.LeaseTTL = longLease
+	h.start().ack("next")
+	h.write("next", 1, 10)
+	names := func() string {
+		found, err := filepath.Glob(filepath.Join(h.dir(), ".*-litestream", "ltx", "0", "*"))
+		state, stateErr := local.DB(h.cfg.DBPath).LoadState()
+		must(t, errors.Join(err, stateErr))
+		return fmt.Sprint(found, state)
+	}
+	before := names()
+	must(t, syscall.Kill(s.childPID, syscall.SIGCONT))
+	eventually(t, "the orphan has left", func() bool {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.childPID))
+		return syscall.Kill(s.childPID, 0) != nil || strings.Contains(string(status), "zombie")
+	})
+	expect(t, "the new directory", names(), before)
+	h.ack("next")
+	h.expectRows(s.acked)
+	expectReplica(t, h.cfg.URL, contents(t, h.db))
 }
 
 func TestCopiedDataDirectoryIsAnotherMachine(t *testing.T) {

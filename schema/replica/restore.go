@@ -142,7 +142,14 @@ func (v *view) chain(ctx context.Context, at time.Time) ([]store.File, error) {
 	}
 	first := history.Earliest(v.files)
 	if at.IsZero() || first.Max == 0 {
-		return history.Latest(v.files, v.record.TXID)
+		chain, err := history.Latest(v.files, v.record.TXID)
+		if err != nil && first.Max != 0 {
+			// Adds how far a restore to a past time can get.
+			if _, gapErr := history.Until(ctx, v.store, v.files, time.Now()); errors.Is(gapErr, ErrDamaged) {
+				return nil, gapErr
+			}
+		}
+		return chain, err
 	}
 	if at.After(time.Now()) {
 		return nil, fmt.Errorf("cannot restore to %s, which is in the future", at.Format(time.RFC3339))

@@ -58,6 +58,35 @@ func TestRestoreToAPastTime(t *testing.T) {
 	})
 }
 
+func TestRestoreUpToAGap(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, fileURL(t)).start()
+	h.ack("before")
+	at := moment()
+	h.ack("missing")
+	v := peek(t, h.cfg.URL)
+	h.ack("beyond")
+	h.shutDown()
+	must(t, v.store.Delete(patiently(t), v.files[len(v.files)-1:]))
+	for _, beyond := range []time.Time{{}, moment()} {
+		_, err := Restore(patiently(t), RestoreOptions{Config: h.cfg, Output: filepath.Join(t.TempDir(), "db"), At: beyond})
+		if !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), "restored only up to") {
+			t.Fatalf("a restore across a gap: %v", err)
+		}
+	}
+	expect(t, "the restore", restoredContents(t, h.cfg.URL, at), "before:1")
+}
+
+func TestFileIsCompleteAfterShutdown(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, fileURL(t)).start()
+	h.write("last", 1, 10)
+	h.shutDown()
+	alone := filepath.Join(t.TempDir(), "alone.sqlite")
+	must(t, os.Rename(h.cfg.DBPath, alone))
+	expect(t, "the file without its WAL", fileContents(t, alone), "last:1")
+}
+
 func TestServerContinuesFromARestore(t *testing.T) {
 	t.Parallel()
 	h := newHost(t, fileURL(t))

@@ -76,13 +76,18 @@ func (r *Replicator) runChild(folderLock *os.File) error {
 func (r *Replicator) watch(proc *process, tick time.Duration) error {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	for patience := startTime; ; {
+	for patience, stop := startTime, r.stop; ; {
 		select {
+		case <-stop:
+			// A parting child gets no orders to answer; Close's context bounds it instead.
+			patience, stop = startTime, nil
 		case report, ok := <-proc.reports:
 			if !ok {
 				return nil
 			}
-			patience = hangTime
+			if stop != nil {
+				patience = hangTime
+			}
 			if err := r.absorb(report); err != nil {
 				return err
 			}

@@ -7,7 +7,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/benbjohnson/litestream"
@@ -35,7 +37,7 @@ func (p *process) begin(ctx context.Context) (*capture, error) {
 		return nil, err
 	}
 	if err := errors.Join(p.link(ctx, state), ctx.Err()); err != nil {
-		return nil, errors.Join(err, pin.Rollback())
+		return nil, err
 	}
 	return openCapture(p, db, state, pin)
 }
@@ -104,62 +106,61 @@ func (p *process) link(ctx context.Context, state local.State) error {
 	if end == 0 {
 		return nil
 	}
-	last, intact, err := p.lastStaged(ctx, end)
-	if err != nil {
-		return err
-	}
 	wal, ok := p.db.ReadWAL()
 	if !ok {
 		return errors.New("the database has no WAL: it must be in WAL mode")
 	}
-	if intact && sameWAL(last, wal) {
+	chain, err := history.Latest(p.index.files(), end)
+	if err != nil {
+		return err
+	}
+	tip := chain[len(chain)-1]
+	remote, err := history.Header(ctx, p.store, tip)
+	if err != nil {
+		return err
+	}
+	// If ours differs, a former holder's last upload arrived after our restore.
+	ours, err := p.db.StagedHeader(end)
+	next := end + 1
+	if err == nil && tip.Level == 0 && ours != remote {
+		next = end
+	}
+	staged, err := p.db.Staged()
+	if err != nil {
+		return err
+	}
+	if p.canContinue(ctx, state, wal, next, history.End(staged)) {
+		if p.uploaded.Store(uint64(next - 1)); next == end {
+			p.index.remove([]store.File{tip})
+		}
 		return nil
 	}
 	stamp, err := p.db.Stamp()
 	if err != nil {
 		return err
 	}
-	if state.Restored != last.MaxTXID || state.Stamp != stamp {
-		p.log.Info("the database was checkpointed while no replicator ran, so all of it will be uploaded")
+	if state.Restored != end || state.Stamp != stamp {
+		p.log.Info("the WAL does not continue from the replica, so the whole database will be uploaded")
 		wal = local.WAL{}
 	}
-	return p.stageEmpty(last, wal)
+	if err := p.dropStaged(staged, next, math.MaxUint64); err != nil {
+		return err
+	}
+	return p.stageEmpty(remote, wal)
 }
 
-// lastStaged returns the header of the newest staged transaction, if the staged
-// files continue the replica without a break. Otherwise it drops them and
-// returns the header of the replica's last file.
-func (p *process) lastStaged(ctx context.Context, end ltx.TXID) (_ ltx.Header, intact bool, err error) {
-	chain, err := history.Latest(p.index.files(), end)
-	if err != nil {
-		return ltx.Header{}, false, err
+// canContinue reports whether the staged files from next to newest are sound and lead into the WAL.
+func (p *process) canContinue(ctx context.Context, state local.State, wal local.WAL, next, newest ltx.TXID) bool {
+	if newest < next-1 {
+		return false
 	}
-	tip := chain[len(chain)-1]
-	remote, err := history.Header(ctx, p.store, tip)
-	if err != nil {
-		return remote, false, err
+	for txid := min(next, newest); txid <= newest; txid++ {
+		if p.verifyStaged(txid) != nil {
+			return false
+		}
 	}
-	staged, err := p.db.Staged()
-	if err != nil {
-		return remote, false, err
-	}
-	if ours, err := p.db.StagedHeader(end); err == nil && tip.Level == 0 && ours != remote {
-		// A former holder's last upload arrived after our restore; ours replaces it.
-		p.uploaded.Store(uint64(end - 1))
-		p.index.remove([]store.File{tip})
-	}
-	newest := history.End(staged)
-	intact = newest >= end
-	for txid := min(end+1, newest); intact && txid <= newest; txid++ {
-		intact = p.verifyStaged(txid) == nil
-	}
-	if intact {
-		last, err := p.db.StagedHeader(newest)
-		return last, true, err
-	}
-	p.uploaded.Store(uint64(end))
-	p.index.add(tip)
-	return remote, false, p.dropStaged(staged, newest+1)
+	last, err := p.db.StagedHeader(newest)
+	return err == nil && state.WAL == wal && sameWAL(last, wal) && p.compareWithWAL(ctx, last) == nil
 }
 
 func (p *process) verifyStaged(txid ltx.TXID) error {
@@ -171,10 +172,10 @@ func (p *process) verifyStaged(txid ltx.TXID) error {
 	return history.Verify(file)
 }
 
-// dropStaged removes the staged files before a transaction.
-func (p *process) dropStaged(staged []store.File, before ltx.TXID) error {
-	for _, f := range staged {
-		if f.Max < before {
+// dropStaged removes the staged files from one transaction up to, but not including, another.
+func (p *process) dropStaged(staged []store.File, from, before ltx.TXID) error {
+	for _, f := range slices.Backward(staged) {
+		if f.Max >= from && f.Max < before {
 			if err := os.Remove(p.db.StagedPath(f.Max)); err != nil {
 				return err
 			}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/benbjohnson/litestream/file"
 	"github.com/superfly/ltx"
 
+	"github.com/seed-agents/seed-agents/schema/replica/internal/history"
 	"github.com/seed-agents/seed-agents/schema/replica/internal/local"
 )
 
@@ -25,17 +27,28 @@ type capture struct {
 	p          *process
 	litestream *litestream.DB
 	sql        *sql.DB
+	file       *os.File // The database. Never closed, which would drop this process's locks.
 
-	mu     sync.Mutex
-	state  local.State
-	wal    local.WAL // The WAL for which state.Checkpoints was read.
-	pin    *sql.Tx   // Held until Litestream has a read lock of its own.
-	broken error
+	mu        sync.Mutex
+	state     local.State
+	committed ltx.TXID // The last staged file that confirm has finished with.
+	pin       *sql.Tx  // Held until Litestream has a read lock of its own.
+	broken    error
 }
 
 func openCapture(p *process, db *sql.DB, state local.State, pin *sql.Tx) (*capture, error) {
+	staged, err := p.db.Staged()
+	if err != nil {
+		return nil, err
+	}
+	dbFile, err := os.Open(p.DBPath)
+	if err != nil {
+		return nil, err
+	}
+	p.held = append(p.held, dbFile)
 	ls := litestream.NewDB(p.DBPath)
 	ls.MonitorInterval = 0
+	ls.CheckpointInterval = 0 // A timed checkpoint would add an upload to each Sync of a quiet server.
 	ls.BusyTimeout = 2 * time.Second
 	// Litestream wants a replica, and on finding one ahead of the database it
 	// carries on over it. It gets an empty one; uploads are ours to fence.
@@ -43,9 +56,9 @@ func openCapture(p *process, db *sql.DB, state local.State, pin *sql.Tx) (*captu
 	ls.Replica.MonitorEnabled = false
 	ls.SetLogger(p.log)
 	if err := ls.Open(); err != nil {
-		return nil, errors.Join(err, pin.Rollback())
+		return nil, err
 	}
-	return &capture{p: p, litestream: ls, sql: db, state: state, pin: pin}, nil
+	return &capture{p: p, litestream: ls, sql: db, file: dbFile, state: state, committed: max(history.End(staged), 1) - 1, pin: pin}, nil
 }
 
 // errCapture wraps a failure after which Litestream's locks or position cannot be trusted.
@@ -57,47 +70,71 @@ var errCapture = errors.New("cannot stage the WAL")
 func (c *capture) run() (ltx.TXID, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	// Not cancellable: an interrupted checkpoint would leave the WAL without its read lock.
-	ctx := context.Background()
+	return c.stepLocked(c.litestream.Sync)
+}
+
+// stepLocked runs a Litestream operation and checks what it staged.
+func (c *capture) stepLocked(operation func(context.Context) error) (ltx.TXID, error) {
 	if c.broken != nil {
 		return 0, c.broken
 	}
-	if err := c.litestream.Sync(ctx); err != nil {
+	newest, err := c.stage(operation)
+	if errors.Is(err, errUncommitted) {
+		c.state.WAL = local.WAL{} // Makes the next process drop what is staged and copy the database.
+		err = errors.Join(err, c.p.db.SaveState(c.state))
+	}
+	if err != nil {
 		// A failed start closes descriptors, which drops this process's locks, and a
 		// failed checkpoint may not regain its read lock. A new process checks everything.
 		c.broken = fmt.Errorf("%w: %w", errCapture, err)
 		c.p.fail(c.broken)
-		return 0, c.broken
+	}
+	return newest, c.broken
+}
+
+func (c *capture) stage(operation func(context.Context) error) (ltx.TXID, error) {
+	// Not cancellable: an interrupted checkpoint would leave the WAL without its read lock.
+	ctx := context.Background()
+	if err := c.p.lock.Check(); err != nil {
+		return 0, err
+	}
+	if err := operation(ctx); err != nil {
+		return 0, err
 	}
 	if c.pin != nil {
 		_ = c.pin.Rollback()
 		c.pin = nil
 	}
-	if wal, _ := c.p.db.ReadWAL(); wal != c.wal {
-		if err := c.saveCheckpoints(ctx); err != nil {
-			return 0, err
-		}
-		c.wal = wal
-	}
+	wal, _ := c.p.db.ReadWAL()
 	pos, err := c.litestream.Pos()
+	if err == nil {
+		err = c.confirm(ctx, pos.TXID)
+	}
+	if err != nil {
+		return 0, err
+	}
+	if wal != c.state.WAL {
+		c.state.WAL = wal
+		if c.state.Checkpoints, err = local.Checkpoints(ctx, c.sql); err == nil {
+			err = c.p.db.SaveState(c.state)
+		}
+	}
 	return pos.TXID, err
 }
 
-func (c *capture) saveCheckpoints(ctx context.Context) (err error) {
-	if c.state.Checkpoints, err = local.Checkpoints(ctx, c.sql); err != nil {
-		return err
-	}
-	return c.p.db.SaveState(c.state)
-}
-
-// seal raises the counter at shutdown, so that any copy taken before is known to be older.
-func (c *capture) seal(ctx context.Context) error {
+// seal checkpoints at shutdown. The database file is then complete without its
+// WAL, and the raised counter shows any copy taken before to be older. After a
+// kill in mid-commit it does nothing: the next start recovers that commit from the WAL.
+func (c *capture) seal() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err := local.Bump(ctx, c.sql); err != nil {
+	if pos, err := c.litestream.Pos(); err != nil || c.broken != nil || c.committed < pos.TXID {
 		return err
 	}
-	return c.saveCheckpoints(ctx)
+	_, err := c.stepLocked(func(ctx context.Context) error {
+		return c.litestream.Checkpoint(ctx, litestream.CheckpointModePassive)
+	})
+	return err
 }
 
 // boundWAL stages and checkpoints whenever the WAL is long, whether or not uploads are moving.

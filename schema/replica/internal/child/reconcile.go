@@ -168,6 +168,9 @@ func (p *process) restore(ctx context.Context, marker lease.Marker, chain []stor
 	if err := related(current, restored.DatabaseID, restored.History); err != nil {
 		return err
 	}
+	if err := errors.Join(ctx.Err(), p.lock.Check()); err != nil {
+		return err
+	}
 	aside, err := p.db.Install(scratch, &local.State{Epochs: []string{marker.Epoch}, Restored: header.MaxTXID})
 	if aside != "" {
 		p.log.Warn("moved the local database aside", "reason", reason, "to", aside)

@@ -36,12 +36,12 @@ type process struct {
 	Setup
 	log     *slog.Logger
 	db      local.DB
+	lock    *local.Lock
 	store   store.Store
 	lease   lease.Lease
 	counter store.Counter
-	// held keeps the lock and connections reachable. They are left to the
-	// process's exit: a closed database would checkpoint the WAL that the next
-	// start continues from.
+	// held keeps connections reachable. They are left to the process's exit,
+	// since closing the last one deletes the WAL that the next start continues.
 	held []io.Closer
 
 	uploaded atomic.Uint64 // The replica's last transaction.
@@ -166,7 +166,7 @@ func (p *process) acquire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.held = append(p.held, lock)
+	p.lock = lock
 	if p.store, err = store.Open(ctx, p.Location, store.Options{Guard: p.lease.Check, Counter: &p.counter}); err != nil {
 		return err
 	}

@@ -110,9 +110,9 @@ func (p *process) merge(ctx context.Context, level int, run []store.File) error 
 	if err := p.put(ctx, level, merged); err != nil || level > 1 {
 		return err
 	}
-	// The newest staged file is Litestream's position, so the last merged one stays.
+	// The newest staged file is Litestream's position and may be unconfirmed, so the last merged one stays.
 	staged, err := p.db.Staged()
-	return errors.Join(err, p.dropStaged(staged, history.End(run)))
+	return errors.Join(err, p.dropStaged(staged, 0, history.End(run)))
 }
 
 // openForMerge prefers the staged copy. It downloads other files in full, since

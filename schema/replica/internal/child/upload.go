@@ -42,7 +42,7 @@ func (p *process) replicate(ctx context.Context, c *capture) error {
 			delay = min(2*delay, maxRetry)
 		}
 	}
-	if err := errors.Join(c.seal(work), u.sync(work)); err != nil {
+	if err := errors.Join(u.sync(work), c.seal()); err != nil {
 		p.log.Warn("the last upload failed", "error", err)
 	}
 	return nil

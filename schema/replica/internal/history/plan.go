@@ -51,7 +51,7 @@ func Latest(files []store.File, known ltx.TXID) ([]store.File, error) {
 // empty if the replica does not reach back that far.
 func Until(ctx context.Context, s store.Store, files []store.File, t time.Time) ([]store.File, error) {
 	tooNew := map[store.File]bool{}
-	return walk(files, func(f store.File) (bool, error) {
+	inTime := func(f store.File) (bool, error) {
 		if tooNew[f] {
 			return false, nil
 		}
@@ -59,7 +59,39 @@ func Until(ctx context.Context, s store.Store, files []store.File, t time.Time) 
 		header, err := Header(ctx, s, f)
 		tooNew[f] = header.Timestamp > t.UnixMilli()
 		return !tooNew[f], err
-	})
+	}
+	chain, err := walk(files, inTime)
+	if err != nil {
+		return nil, err
+	}
+	// A gap matters only if something beyond it was recorded by then.
+	reached := End(chain)
+	var beyond store.File
+	for _, f := range files {
+		if f.Max > reached && (beyond.Max == 0 || f.Min < beyond.Min) {
+			beyond = f
+		}
+	}
+	if beyond.Min <= reached+1 {
+		return chain, nil
+	}
+	if wanted, err := inTime(beyond); err != nil || !wanted {
+		return chain, err
+	}
+	return nil, gap(ctx, s, chain)
+}
+
+// gap names the latest time that a chain which ends too soon can be restored to.
+func gap(ctx context.Context, s store.Store, chain []store.File) error {
+	if len(chain) == 0 {
+		return fmt.Errorf("%w: its first file is missing", ErrDamaged)
+	}
+	header, err := Header(ctx, s, chain[len(chain)-1])
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("%w: the file with transaction %d is missing, so it can be restored only up to %s",
+		ErrDamaged, End(chain)+1, time.UnixMilli(header.Timestamp).UTC().Format(time.RFC3339Nano))
 }
 
 // walk starts from nothing and takes, at each step, the usable file that reaches furthest.

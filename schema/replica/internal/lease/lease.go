@@ -96,10 +96,14 @@ func (l *Lease) Acquire(ctx context.Context, standby func(Record, error)) error 
 			seen.waited = true
 			standby(seen.record, err)
 		}
+		wait := poll
+		if left := time.Until(seen.lapses); left > 0 {
+			wait = min(wait, left)
+		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(poll):
+		case <-time.After(wait):
 		}
 	}
 }

@@ -68,6 +68,17 @@ func (l *Lock) take(ctx context.Context, log *slog.Logger) error {
 	return errors.New("another replicator holds it and cannot be stopped")
 }
 
+// Check fails if the lock file has been removed or replaced. The database's
+// path may then belong to another server, which this lock does not keep out.
+func (l *Lock) Check() error {
+	held, heldErr := l.Stat()
+	named, namedErr := os.Stat(l.Name())
+	if heldErr != nil || namedErr != nil || !os.SameFile(held, named) {
+		return fmt.Errorf("%s was removed while in use", l.Name())
+	}
+	return nil
+}
+
 func (l *Lock) identify() error {
 	token, err := io.ReadAll(io.LimitReader(l, 64))
 	if err != nil {

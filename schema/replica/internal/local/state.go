@@ -58,6 +58,8 @@ type State struct {
 	// Checkpoints is the highest value seen of a counter inside the database.
 	// A lower one means an older copy of the file, or a WAL that has gone.
 	Checkpoints int64 `json:"checkpoints"`
+	// WAL is the log up to whose start the staged files are known to be right.
+	WAL WAL `json:"wal"`
 	// Restored is the transaction that the file was restored to, if it was.
 	Restored ltx.TXID `json:"restored,omitempty"`
 	// Stamp is the file's stamp just after that restore.
