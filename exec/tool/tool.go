@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/wire/api"
 	"github.com/seed-agents/seed-agents/wire/llm"
 )
 
@@ -49,6 +50,8 @@ type Call struct {
 // to read.
 type Operation struct {
 	Class Class
+	// Permission is the one of its tool's that the call needs. Empty means its name.
+	Permission string
 	// Prepare, for a keyed call, makes the bytes to send. It has no outside effect.
 	Prepare func(ctx context.Context) ([]byte, error)
 	// Perform does the work that needs no transaction. A keyed call receives the
@@ -58,6 +61,9 @@ type Operation struct {
 	// Perform, and its output replaces Perform's. It may run again if that
 	// transaction fails.
 	Commit func(tx *database.Tx) (output any, err error)
+	// Discard, if set, runs last in every attempt, to free what Perform staged
+	// and Commit did not keep.
+	Discard func()
 }
 
 // Illustrated is an output that also shows pictures to the model.
@@ -77,6 +83,9 @@ type Tool struct {
 	Description string
 	// Parameters is the input's JSON Schema.
 	Parameters json.RawMessage
+	// Permissions are the names by which a policy allows or denies its uses.
+	// A tool without any goes by its name.
+	Permissions []string
 	// Plan checks a call's input and chooses its operation. It has no effect,
 	// and gives the same class on every attempt.
 	Plan func(Call) (Operation, error)
@@ -85,12 +94,12 @@ type Tool struct {
 // Set is the tools that agents are offered, in a stable order.
 type Set []Tool
 
-// Plan finds the call's tool and plans it.
-func (s Set) Plan(call Call) (Operation, error) {
+// Plan finds the call's tool and plans it, if policy permits.
+func (s Set) Plan(call Call, policy api.ToolPolicy) (Operation, error) {
 	names := make([]string, len(s))
 	for i, tool := range s {
 		if tool.Name == call.Name {
-			return tool.Plan(call)
+			return tool.planUnder(policy, call)
 		}
 		names[i] = tool.Name
 	}

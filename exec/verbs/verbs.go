@@ -5,6 +5,7 @@
 package verbs
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,6 +28,9 @@ type Handler struct {
 	// Help is a line for the tool's description, without the class.
 	Help  string
 	Class tool.Class
+	// Permissions are those that some of its operations need in place of the
+	// address's own.
+	Permissions []string
 	// Plan's operation gets its class from the handler.
 	Plan func(Request) (tool.Operation, error)
 }
@@ -56,14 +60,28 @@ func Tools(addresses ...Address) tool.Set {
 	read := verb{"read", addresses, func(a Address) *Handler { return a.Read }}
 	write := verb{"write", addresses, func(a Address) *Handler { return a.Write }}
 	return tool.Set{{
-		Name: "read", Description: "Read what is at an address." + read.help(), Plan: read.planRead,
+		Name: "read", Description: "Read what is at an address." + read.help(), Permissions: read.permissions(), Plan: read.planRead,
 		Parameters: json.RawMessage(`{"type":"object","properties":{"address":{"type":"string"},` +
 			`"options":{"type":"object","description":"Depends on the address."}},"required":["address"]}`),
 	}, {
-		Name: "write", Description: "Create, replace or delete what is at an address." + write.help(), Plan: write.planWrite,
+		Name: "write", Description: "Create, replace or delete what is at an address." + write.help(), Permissions: write.permissions(), Plan: write.planWrite,
 		Parameters: json.RawMessage(`{"type":"object","properties":{"address":{"type":"string"},"content":{"type":"string"},` +
 			`"options":{"type":"object","description":"Depends on the address."}},"required":["address"]}`),
 	}}
+}
+
+// permission is the verb and the address's bare name, as in "read.memory".
+func (v verb) permission(address Address) string {
+	return v.name + "." + strings.Trim(address.Prefix, "~/:")
+}
+
+func (v verb) permissions() (all []string) {
+	for _, address := range v.addresses {
+		if handler := v.handler(address); handler != nil {
+			all = append(append(all, v.permission(address)), handler.Permissions...)
+		}
+	}
+	return all
 }
 
 func (v verb) help() string {
@@ -117,7 +135,7 @@ func (v verb) plan(address string, request Request) (tool.Operation, error) {
 		if rest, ok := form.cut(strings.TrimSpace(address)); ok {
 			request.Rest = rest
 			operation, err := handler.Plan(request)
-			operation.Class = handler.Class
+			operation.Class, operation.Permission = handler.Class, cmp.Or(operation.Permission, v.permission(form))
 			return operation, err
 		}
 		forms = append(forms, form.Prefix)

@@ -25,6 +25,7 @@ var sections = []section{
 	{"time", clock},
 	{"memory", memoryIndex},
 	{"members", members},
+	{"session", sessionStatus},
 }
 
 // addContext tells the model, when a run begins, what changed since it was last told.
@@ -60,6 +61,13 @@ func clock(_ database.Reader, turn Turn) (string, error) {
 		zone = time.UTC // the zone was known when the message came, before an upgrade
 	}
 	return turn.Now.In(zone).Format("Monday 2006-01-02 15:04 ") + zone.String(), nil
+}
+
+func sessionStatus(_ database.Reader, turn Turn) (string, error) {
+	if s := turn.Session; s.Title != "" || s.Description != "" {
+		return fmt.Sprintf("title %q, description %q", s.Title, s.Description), nil
+	}
+	return "", nil
 }
 
 const indexedNames = 24

@@ -1,10 +1,12 @@
 package prompt
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/dagcbor"
 	"github.com/seed-agents/seed-agents/wire/llm"
 )
 
@@ -17,11 +19,36 @@ func inputMessage(payload api.Payload) llm.Message {
 	if payload.Meta != nil && payload.Meta.AccountID != "" {
 		parts = append(parts, "<message_sender>"+payload.Meta.AccountID+"</message_sender>")
 	}
-	parts = append(parts, defuse(payload.Content))
+	switch {
+	case payload.Type == api.PayloadToolCall:
+		parts = append(parts, frame("user_action", payload.Name+" "+excerptOf(payload.Input)))
+	case payload.Type == api.PayloadToolResult && payload.Error != "":
+		parts = append(parts, frame("user_action_result", Excerpt("Error: "+payload.Error)))
+	case payload.Type == api.PayloadToolResult:
+		parts = append(parts, frame("user_action_result", excerptOf(payload.Output)))
+	default:
+		parts = append(parts, defuse(payload.Content))
+	}
 	if len(payload.ContextLines) > 0 {
 		parts = append(parts, frame("window_context", strings.Join(payload.ContextLines, "\n")))
 	}
+	if len(payload.Attachments) > 0 {
+		parts = append(parts, frame("attachments", attachmentLines(payload.Attachments)))
+	}
 	return llm.Message{Role: llm.RoleUser, Text: strings.Join(parts, "\n")}
+}
+
+func excerptOf(value dagcbor.Raw) string {
+	text, _ := value.MarshalJSON() // it was valid when it was stored
+	return Excerpt(string(text))
+}
+
+func attachmentLines(files []api.SessionAttachmentInfo) string {
+	lines := make([]string, len(files))
+	for i, file := range files {
+		lines[i] = fmt.Sprintf("attachment:%s name %q, type %q, %d bytes", file.ID, file.Name, file.MimeType, file.Size)
+	}
+	return strings.Join(lines, "\n")
 }
 
 const escapedBracket = `\u003c`
@@ -31,7 +58,7 @@ func frame(tag, text string) string {
 	return "<" + tag + ">\n" + strings.ReplaceAll(text, "<", escapedBracket) + "\n</" + tag + ">"
 }
 
-var serverTag = regexp.MustCompile(`(?i)<(\s*/?\s*(?:message_sender|window_context|context)[\s>/])`)
+var serverTag = regexp.MustCompile(`(?i)<(\s*/?\s*(?:message_sender|window_context|context|attachments|user_action|user_action_result)[\s>/])`)
 
 // defuse keeps a person's message from passing as one of the server's tags. Other
 // markup, such as pasted code, is left as it is.

@@ -43,43 +43,62 @@ type Draft struct {
 // Assemble returns the conversation so far with what is new behind it: the last
 // round's tool results, then the run's input, then any context that changed.
 func (h *Histories) Assemble(q database.Reader, model llm.Model, turn Turn) (*Draft, error) {
-	past, err := h.load(q, model, turn.Session.ID)
+	e := encoder{q, model, turn.Session.ID}
+	past, err := e.catchUp(h.take(e.sessionID), false)
 	if err != nil {
 		return nil, err
 	}
+	draft, err := newDraft(e, turn, past)
+	if err != nil {
+		return nil, err
+	}
+	size, err := e.imageBytes(draft.added.Messages)
+	if err == nil && past.imageBytes+size > imageBudget {
+		past, err = e.catchUp(past, true)
+	}
+	if err != nil {
+		return nil, err
+	}
+	h.put(e.sessionID, past)
+	added, err := e.append(nil, draft.added.Messages, true)
+	draft.History = [][]byte{past.encoded, added}
+	return draft, err
+}
+
+func newDraft(e encoder, turn Turn, past history) (*Draft, error) {
 	draft := &Draft{round: store.Round{
 		SessionID: turn.Session.ID, Number: past.rounds + 1, RunID: turn.Run.ID,
 		ThroughSeq: max(past.throughSeq, turn.Run.InputSeq),
 	}}
 	if past.awaitsResults {
-		if err := draft.addResults(q, past.rounds); err != nil {
+		if err := draft.addResults(e.q, past.rounds); err != nil {
 			return nil, err
 		}
 	}
 	if past.throughSeq < turn.Run.InputSeq {
-		if err := draft.addInput(q, past.throughSeq); err != nil {
+		if err := draft.addInput(e, past.throughSeq); err != nil {
 			return nil, err
 		}
 	}
-	if err := draft.addContext(q, turn, past.context); err != nil {
-		return nil, err
-	}
-	draft.History = [][]byte{past.encoded, model.Append(nil, draft.added.Messages...)}
-	return draft, nil
+	return draft, draft.addContext(e.q, turn, past.context)
 }
 
 func (d *Draft) addResults(q database.Reader, round int64) error {
 	calls, err := store.RoundToolCalls(q, d.round.SessionID, round)
 	for _, call := range calls {
-		d.add(llm.Message{Role: llm.RoleTool, CallID: call.ProviderID, Text: call.Result})
+		d.add(llm.Message{Role: llm.RoleTool, CallID: call.ProviderID, Text: call.Result, Images: call.Images})
 	}
 	return err
 }
 
-func (d *Draft) addInput(q database.Reader, after int64) error {
-	payloads, err := store.InputPayloads(q, d.round.SessionID, after, d.round.ThroughSeq)
+func (d *Draft) addInput(e encoder, after int64) error {
+	payloads, err := store.InputPayloads(e.q, d.round.SessionID, after, d.round.ThroughSeq)
 	for _, payload := range payloads {
-		d.add(inputMessage(payload))
+		message := inputMessage(payload)
+		if message.Images, err = e.imagesOf(payload.Attachments); err != nil {
+			break
+		}
+		d.add(message)
 	}
 	return err
 }

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
 )
 
 // admit gives free slots to ready runs. Every transaction that frees a slot or
-// makes a run ready ends with it, so no run waits while a slot is free.
+// makes a run ready ends with it, so no run waits for a slot that it could have.
 func (e *Engine) admit(tx *database.Tx) error {
 	for {
 		taken, wanted, err := store.SlotUse(tx)
@@ -18,7 +19,8 @@ func (e *Engine) admit(tx *database.Tx) error {
 			return err
 		}
 		contenders, err := store.Contenders(tx)
-		if err != nil {
+		contenders = slices.DeleteFunc(contenders, func(c store.Contender) bool { return e.SlotsPerAccount > 0 && c.Holding >= e.SlotsPerAccount })
+		if err != nil || len(contenders) == 0 {
 			return err
 		}
 		run, err := store.RunByNumber(tx, e.fairness.choose(contenders).Oldest)
@@ -28,10 +30,17 @@ func (e *Engine) admit(tx *database.Tx) error {
 		if err := store.MoveRun(tx, &run, api.RunRunning, store.GateHolding); err != nil {
 			return err
 		}
-		if err := e.Queue.Add(tx, modelTurn{RunID: run.ID}); err != nil {
+		if err := e.Queue.Add(tx, firstJob(run)); err != nil {
 			return err
 		}
 	}
+}
+
+func firstJob(run store.Run) queue.Args {
+	if run.UserCall != nil {
+		return toolCall{RunID: run.ID, Number: 1}
+	}
+	return modelTurn{RunID: run.ID}
 }
 
 // fairness remembers when each waiting account last got a slot. It only orders

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/jobs/prompt"
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/schema/store"
@@ -19,6 +20,7 @@ type result struct {
 	output  dagcbor.Raw
 	failure string
 	excerpt string
+	images  []llm.Image
 }
 
 func resultOf(output any, err error) result {
@@ -35,7 +37,11 @@ func resultOf(output any, err error) result {
 	if err != nil {
 		return result{failure: err.Error(), excerpt: prompt.Excerpt("Error: " + err.Error())}
 	}
-	return result{output: raw, excerpt: prompt.Excerpt(string(bytes.TrimSpace(text.Bytes())))}
+	r := result{output: raw, excerpt: prompt.Excerpt(string(bytes.TrimSpace(text.Bytes())))}
+	if illustrated, ok := output.(tool.Illustrated); ok {
+		r.images = illustrated.Images()
+	}
+	return r
 }
 
 // startCalls logs a reply's calls and gives each a job. One that arrived broken
@@ -84,17 +90,22 @@ func (s step) proceed(jobs ...queue.Args) error {
 
 // closeCall stores and logs a call's one result.
 func (s step) closeCall(call store.ToolCall, r result) error {
-	call.Result, call.Failed = r.excerpt, r.output == nil
+	call.Result, call.Images, call.Failed = r.excerpt, r.images, r.output == nil
 	s.run.OpenCalls--
 	countRepeats(s.run, call)
 	if err := store.SaveResult(s.tx, call); err != nil {
 		return err
 	}
-	s.show(api.Patch{Activity: phase(api.PhaseThinking)})
-	_, err := s.log(api.Payload{
+	if s.run.UserCall == nil {
+		s.show(api.Patch{Activity: phase(api.PhaseThinking)})
+	}
+	event, err := s.log(api.Payload{
 		Type: api.PayloadToolResult, ToolCallID: call.ID(), Name: call.Name, Output: r.output, Error: r.failure,
 		Meta: &api.EventMeta{DurationMs: s.tx.Now - call.CreatedAt},
 	})
+	if s.run.UserCall != nil {
+		s.run.UserCall.ResultSeq = event.Seq
+	}
 	return err
 }
 

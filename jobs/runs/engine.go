@@ -23,7 +23,6 @@ import (
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/secrets"
-	"github.com/seed-agents/seed-agents/wire/llm"
 )
 
 // Queue names are stored with jobs.
@@ -31,12 +30,13 @@ const (
 	modelQueue = "model"
 	toolQueue  = "tool"
 	wakeQueue  = "wake"
+	titleQueue = "title"
 )
 
 // Workers returns the queues that runs use, and how many workers each needs for
 // so many slots.
 func Workers(slots int) map[string]int {
-	return map[string]int{modelQueue: slots, toolQueue: max(64, 4*slots), wakeQueue: 16}
+	return map[string]int{modelQueue: slots, toolQueue: max(64, 4*slots), wakeQueue: 16, titleQueue: min(slots, 64)}
 }
 
 // Config is what an Engine needs.
@@ -48,6 +48,9 @@ type Config struct {
 	Log   *slog.Logger
 	// Slots is how many runs may execute at once. With none, runs only queue.
 	Slots int
+	// SlotsPerAccount limits each account's share of them, unless it is zero.
+	SlotsPerAccount int
+	GenerateTitles  bool
 	// Providers reaches the addresses that owners configure.
 	Providers *http.Client
 	// BeforeEffect returns once an outside effect may start: everything committed
@@ -63,7 +66,6 @@ type Config struct {
 // Engine starts, advances and stops runs.
 type Engine struct {
 	Config
-	offered   []llm.Tool
 	histories *prompt.Histories
 	fairness  fairness
 	streams   streams
@@ -74,12 +76,10 @@ type Engine struct {
 // New makes an engine and registers its jobs.
 func New(config Config) *Engine {
 	e := &Engine{Config: config, histories: prompt.NewHistories()}
-	for _, t := range config.Tools {
-		e.offered = append(e.offered, llm.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters})
-	}
 	queue.Register(e.Queue, queue.Kind[modelTurn]{Work: e.workModelTurn, Abandon: e.abandonModelTurn})
 	queue.Register(e.Queue, queue.Kind[toolCall]{Work: e.workToolCall, Abandon: e.abandonToolCall})
 	queue.Register(e.Queue, queue.Kind[wake]{Work: e.workWake, Abandon: e.abandonWake})
+	queue.Register(e.Queue, queue.Kind[naming]{Work: e.workNaming, Abandon: abandonNaming})
 	return e
 }
 

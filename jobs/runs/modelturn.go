@@ -28,6 +28,7 @@ type request struct {
 	model  llm.Model
 	meta   api.EventMeta
 	system string
+	tools  []llm.Tool
 	draft  *prompt.Draft
 }
 
@@ -63,7 +64,10 @@ func (e *Engine) workModelTurn(ctx context.Context, job *queue.Job[modelTurn]) e
 	if err != nil {
 		return err
 	}
-	return job.Finish(ctx, e.ifLive(runID, func(s step) error { return s.recordReply(round, reply.Message, r.meta) }))
+	return job.Finish(ctx, e.ifLive(runID, func(s step) error {
+		s.run.Vision = r.model.Vision()
+		return s.recordReply(round, reply.Message, r.meta)
+	}))
 }
 
 func (e *Engine) abandonModelTurn(tx *database.Tx, args modelTurn, cause error) error {
@@ -100,6 +104,13 @@ func (e *Engine) prepare(q database.Reader, runID string) (*request, error) {
 	if r.model, r.meta, err = e.openModel(q, run.Account, ModelOf(turn.Agent, turn.Session)); err != nil {
 		return nil, err
 	}
+	policy, err := store.ToolPolicy(q, run.Account)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range e.Tools.Offered(policy) {
+		r.tools = append(r.tools, llm.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters})
+	}
 	r.draft, err = e.histories.Assemble(q, r.model, turn)
 	return r, err
 }
@@ -111,7 +122,7 @@ func (e *Engine) send(ctx context.Context, r *request) (llm.Reply, error) {
 		e.DB.OnNotice(progress(r.run, api.Patch{Activity: phase(api.PhaseStarting), Usage: &api.Usage{}}))
 	}
 	began := time.Now()
-	reply, err := r.model.Stream(ctx, llm.Request{System: r.system, Tools: e.offered, History: r.draft.History}, text.write)
+	reply, err := r.model.Stream(ctx, llm.Request{System: r.system, Tools: r.tools, History: r.draft.History}, text.write)
 	if err != nil {
 		return reply, err
 	}

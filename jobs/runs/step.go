@@ -50,8 +50,14 @@ func (e *Engine) ifLive(runID string, fn func(step) error) func(*database.Tx) er
 
 func nothing(*database.Tx) error { return nil }
 
+// log appends one of the run's events. A person's call belongs to no round, so
+// it and its result reach the model as input.
 func (s step) log(payload api.Payload) (api.SessionEvent, error) {
-	return store.AppendEvent(s.tx, s.session, store.NewEvent{Payload: payload, RunID: s.run.ID})
+	event := store.NewEvent{Payload: payload, RunID: s.run.ID}
+	if s.run.UserCall != nil && payload.Type != api.PayloadError {
+		event.Payload.Actor, event.Input = api.ActorUser, true
+	}
+	return store.AppendEvent(s.tx, s.session, event)
 }
 
 // show tells subscribers, after the commit, what the run is doing.

@@ -47,7 +47,7 @@ func (e *Engine) StopAgent(tx *database.Tx, agentID string) error {
 }
 
 func (s step) interrupt() error {
-	if err := s.closeOpenCalls(errors.New("the turn was stopped")); err != nil {
+	if err := s.closeOpenCalls(errors.New("the turn was stopped")); err != nil || s.run.UserCall != nil {
 		return err
 	}
 	text := s.streams.freeze(s.run)

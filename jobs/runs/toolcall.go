@@ -8,6 +8,7 @@ import (
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
+	"github.com/seed-agents/seed-agents/wire/api"
 )
 
 // toolCall is the job that runs one call.
@@ -19,19 +20,30 @@ type toolCall struct {
 func (toolCall) Kind() string  { return "tool_call" }
 func (toolCall) Queue() string { return toolQueue }
 
+// openCall is what a call's job starts from.
+type openCall struct {
+	call   store.ToolCall
+	run    store.Run
+	policy api.ToolPolicy
+}
+
+func (args toolCall) load(q database.Reader) (open openCall, err error) {
+	if open.call, err = store.OpenToolCall(q, args.RunID, args.Number); err != nil {
+		return open, err
+	}
+	if open.run, err = store.GetRun(q, args.RunID); err != nil {
+		return open, err
+	}
+	open.policy, err = store.ToolPolicy(q, open.run.Account)
+	return open, err
+}
+
 func (e *Engine) workToolCall(ctx context.Context, job *queue.Job[toolCall]) error {
 	// Only a stop of the run ends liveCtx; perform decides what a shutdown ends.
 	liveCtx, release := e.whileLive(context.WithoutCancel(ctx), job.Args.RunID)
 	defer release()
 
-	var run store.Run
-	call, err := database.Get(ctx, e.DB, func(q database.Reader) (store.ToolCall, error) {
-		call, err := store.OpenToolCall(q, job.Args.RunID, job.Args.Number)
-		if err == nil {
-			run, err = store.GetRun(q, call.RunID)
-		}
-		return call, err
-	})
+	open, err := database.Get(ctx, e.DB, job.Args.load)
 	if errors.Is(err, store.ErrNoOpenCall) {
 		return job.Finish(ctx, nothing)
 	}
@@ -39,13 +51,19 @@ func (e *Engine) workToolCall(ctx context.Context, job *queue.Job[toolCall]) err
 		return err
 	}
 
+	call, run := open.call, open.run
 	var output any
 	operation, err := e.Tools.Plan(tool.Call{
 		ID: call.ID(), Account: run.Account, AgentID: run.AgentID, SessionID: run.SessionID,
-		Name: call.Name, Input: []byte(call.Arguments),
-	})
+		Name: call.Name, Input: []byte(call.Arguments), Vision: run.Vision,
+	}, open.policy)
+	if operation.Discard != nil {
+		defer operation.Discard()
+	}
 	if err == nil {
 		output, err = (&attempt{e, job, call, operation}).perform(ctx, liveCtx)
+	} else if call.Class != "" {
+		err = interrupted(call, err) // an earlier attempt was allowed, and may have acted
 	}
 	if err != nil && ctx.Err() != nil {
 		return err
@@ -73,9 +91,16 @@ func (s step) recordResult(call store.ToolCall, r result, commit func(*database.
 			return err
 		}
 		r = resultOf(output, undone)
+		// The call may have changed the session, as status does.
+		if *s.session, err = store.GetSession(s.tx, s.session.ID); err != nil {
+			return err
+		}
 	}
 	if err := s.closeCall(call, r); err != nil {
 		return err
+	}
+	if s.run.UserCall != nil {
+		return s.finishUserCall()
 	}
 	return s.proceed()
 }

@@ -45,6 +45,11 @@ func AccessTo(q database.Reader, agentID, account string) (Access, error) {
 		FROM agents WHERE id = ?1`, agentID, account)
 }
 
+// IsShared reports whether anyone but its owner can read an agent, or is invited to.
+func IsShared(q database.Reader, agentID string) (bool, error) {
+	return database.Value[bool](q, `SELECT public_read OR EXISTS (SELECT 1 FROM collaborators WHERE agent_id = ?1) FROM agents WHERE id = ?1`, agentID)
+}
+
 const joinedAgents = `SELECT agent_id FROM collaborators WHERE account = ?1 AND accepted`
 
 // JoinedAgents lists the ids of other people's agents that account has joined.

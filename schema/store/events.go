@@ -65,10 +65,21 @@ func ListEvents(q database.Reader, sessionID string, after, through int64, shrin
 	}, selectEvent+`WHERE session_id = ? AND seq > ? AND seq <= ? ORDER BY seq`, sessionID, after, through)
 }
 
+// EachPayload visits the events after one seq and through another, decoded, and
+// keeps none of them.
+func EachPayload(q database.Reader, sessionID string, after, through int64, visit func(api.SessionEvent, api.Payload)) error {
+	_, err := ListEvents(q, sessionID, after, through, func(event api.SessionEvent) (api.SessionEvent, error) {
+		payload, err := event.Payload()
+		if err == nil {
+			visit(event, payload)
+		}
+		return api.SessionEvent{}, err
+	})
+	return err
+}
+
 // InputPayloads decodes the input events after one seq and through another.
 func InputPayloads(q database.Reader, sessionID string, after, through int64) ([]api.Payload, error) {
-	return database.All(q, func(row database.Row) (p api.Payload, err error) {
-		err = row.Scan(encoded{&p})
-		return p, err
-	}, `SELECT payload FROM events WHERE session_id = ? AND seq > ? AND seq <= ? AND is_input ORDER BY seq`, sessionID, after, through)
+	return database.All(q, scanEncoded[api.Payload],
+		`SELECT payload FROM events WHERE session_id = ? AND seq > ? AND seq <= ? AND is_input ORDER BY seq`, sessionID, after, through)
 }

@@ -40,6 +40,8 @@ type RunProgress struct {
 	Calls     int       `json:"calls,omitempty"`
 	OpenCalls int       `json:"openCalls,omitempty"`
 	Usage     api.Usage `json:"usage,omitzero"`
+	// Vision says whether the model that made the latest reply can see images.
+	Vision bool `json:"vision,omitempty"`
 	// Failures counts transient provider failures since the last reply.
 	Failures int `json:"failures,omitempty"`
 	// FailingCall is a digest of the latest call, if it failed, and Repeats says
@@ -48,6 +50,14 @@ type RunProgress struct {
 	Repeats     int           `json:"repeats,omitempty"`
 	AnswerID    string        `json:"answerId,omitempty"` // the latest assistant event
 	Error       *api.RunError `json:"error,omitempty"`
+	// UserCall is set when the run is one call that a person made.
+	UserCall *UserCall `json:"userCall,omitempty"`
+}
+
+// UserCall is the progress of a call that a person made.
+type UserCall struct {
+	ThenTurn  bool  `json:"thenTurn,omitempty"`
+	ResultSeq int64 `json:"resultSeq,omitempty"`
 }
 
 // Live reports whether the run has yet to reach a final status.
@@ -101,12 +111,6 @@ func AgentRuns(q database.Reader, agentID string, limit int) ([]Run, error) {
 func LiveRuns(q database.Reader, s *Session, limit int) ([]Run, error) {
 	return database.All(q, scanRun, selectRun+`INDEXED BY runs_live
 		WHERE agent_id = ? AND session_id = ? AND gate IS NOT NULL ORDER BY number LIMIT ?`, s.AgentID, s.ID, limit)
-}
-
-// CountLiveRuns counts a session's unfinished runs.
-func CountLiveRuns(q database.Reader, s *Session) (int, error) {
-	return database.Value[int](q, `SELECT count(*) FROM runs INDEXED BY runs_live
-		WHERE agent_id = ? AND session_id = ? AND gate IS NOT NULL`, s.AgentID, s.ID)
 }
 
 // BusySessions lists the ids of an agent's sessions that have unfinished runs.

@@ -16,6 +16,12 @@ const (
 	TitleByUser   = "user" // never replaced
 )
 
+// Limits of a session's title and description.
+const (
+	MaxTitleBytes       = 256
+	MaxDescriptionBytes = 1024
+)
+
 // Session is a stored session.
 type Session struct {
 	api.SessionInfo
@@ -124,6 +130,13 @@ func SaveSession(tx *database.Tx, s *Session) error {
 	return tx.Exec(`
 		UPDATE sessions SET status = ?, title = ?, title_source = ?, description = ?, model_override = ?, thoroughness = ?, updated_at = ?
 		WHERE id = ?`, s.Status, s.Title, s.TitleSource, s.Description, s.overrideColumn(), s.Thoroughness, s.UpdatedAt, s.ID)
+}
+
+// CountTitleRequest counts a request for a session's title, and reports whether
+// it is within limit.
+func CountTitleRequest(tx *database.Tx, id string, limit int) (bool, error) {
+	counted, err := tx.Change(`UPDATE sessions SET title_requests = title_requests + 1 WHERE id = ? AND title_requests < ?`, id, limit)
+	return counted > 0, err
 }
 
 // DeleteSession removes a session with its log. Its runs, which must have been

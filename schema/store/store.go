@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/wire/api"
 	"github.com/seed-agents/seed-agents/wire/dagcbor"
 )
@@ -44,6 +45,12 @@ func (e encoded) Scan(column any) error {
 	default:
 		return fmt.Errorf("a DAG-CBOR column holds a %T", column)
 	}
+}
+
+// scanEncoded scans a row of one DAG-CBOR column.
+func scanEncoded[T any](row database.Row) (value T, err error) {
+	err = row.Scan(encoded{&value})
+	return value, err
 }
 
 // orNull turns an empty id into SQL's null.

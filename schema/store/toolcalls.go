@@ -5,17 +5,18 @@ import (
 	"strconv"
 
 	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/wire/llm"
 )
 
 // ErrNoOpenCall means that a call has its result, or that its session is gone.
 var ErrNoOpenCall = errors.New("the tool call is not open")
 
-// ToolCall is a call that a model made.
+// ToolCall is a call that a model or a person made.
 type ToolCall struct {
 	RunID     string
 	Number    int // from 1 in its run
 	SessionID string
-	Round     int64
+	Round     int64 // 0 for a person's call
 	// ProviderID pairs the call with its result in requests. Providers reuse ids.
 	ProviderID string
 	Name       string
@@ -25,21 +26,27 @@ type ToolCall struct {
 	Intent []byte
 	// Result is the text that the model reads.
 	Result    string
+	Images    []llm.Image
 	Failed    bool
 	CreatedAt int64
 }
 
 // ID is the call's identity, for clients and for the receivers of its effect.
-func (c ToolCall) ID() string { return c.RunID + "." + strconv.Itoa(c.Number) }
+func (c ToolCall) ID() string {
+	if c.Round == 0 {
+		return "user-" + c.RunID
+	}
+	return c.RunID + "." + strconv.Itoa(c.Number)
+}
 
 const selectToolCall = `
 	SELECT run_id, number, session_id, round, provider_id, name, arguments, coalesce(class, ''), intent,
-		coalesce(result, ''), failed, created_at
+		coalesce(result, ''), images, failed, created_at
 	FROM tool_calls `
 
 func scanToolCall(row database.Row) (c ToolCall, err error) {
 	err = row.Scan(&c.RunID, &c.Number, &c.SessionID, &c.Round, &c.ProviderID, &c.Name, &c.Arguments, &c.Class, &c.Intent,
-		&c.Result, &c.Failed, &c.CreatedAt)
+		&c.Result, encoded{&c.Images}, &c.Failed, &c.CreatedAt)
 	return c, err
 }
 
@@ -78,6 +85,6 @@ func SaveIntent(tx *database.Tx, c ToolCall) error {
 
 // SaveResult closes a call with c's result.
 func SaveResult(tx *database.Tx, c ToolCall) error {
-	return tx.Exec(`UPDATE tool_calls SET result = ?, failed = ?, intent = NULL WHERE run_id = ? AND number = ?`,
-		c.Result, c.Failed, c.RunID, c.Number)
+	return tx.Exec(`UPDATE tool_calls SET result = ?, images = ?, failed = ?, intent = NULL WHERE run_id = ? AND number = ?`,
+		c.Result, encoded{c.Images}, c.Failed, c.RunID, c.Number)
 }

@@ -33,11 +33,13 @@ var table = index(
 	action{handler: writes(setAgentPublicRead), access: needs(auth.Own, onAgent)},
 	action{handler: writes(setAgentPublicChat), access: needs(auth.Own, onAgent)},
 
-	// Providers and secrets
+	// Account settings
 	action{handler: reads(listModelProviders), access: needs(auth.Read, onAgent)},
 	action{handler: writes(setModelProvider)},
 	action{handler: writes(deleteModelProvider)},
 	action{handler: writes(setSecret)},
+	action{handler: reads(getToolPolicy)},
+	action{handler: writes(setToolPolicy)},
 
 	// Memory
 	action{handler: reads(listAgentMemory), access: needs(auth.Read, onAgent)},
@@ -58,6 +60,7 @@ var table = index(
 	// Turns and runs
 	action{handler: prepares(messageSession), access: needs(auth.Chat, onSession), once: true, answer: messageAnswer,
 		id: &requestID{field: "ClientMessageID", compared: []string{"SessionID", "Content"}}},
+	action{handler: prepares(invokeSessionTool), access: needs(auth.Write, onSession), once: true, answer: invokeAnswer},
 	action{handler: writes(stopSession), access: needs(auth.Chat, onSession)},
 	action{handler: writes(retrySession), access: needs(auth.Chat, onSession), once: true, answer: retryAnswer},
 	action{handler: reads(getRun), access: needs(auth.Read, onRun)},

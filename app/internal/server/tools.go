@@ -1,6 +1,9 @@
 package server
 
 import (
+	"slices"
+
+	"github.com/seed-agents/seed-agents/exec/status"
 	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/exec/verbs"
 )
@@ -10,5 +13,6 @@ var testTools tool.Set
 
 // tools registers what agents can use.
 func (s *server) tools(c *core) tool.Set {
-	return append(verbs.Tools(s.fileAddresses(c)...), testTools...)
+	addresses := append(s.fileAddresses(c), verbs.Self(c.db), verbs.Thread(c.db), verbs.Run(c.db))
+	return slices.Concat(verbs.Tools(addresses...), tool.Set{status.Tool}, testTools)
 }

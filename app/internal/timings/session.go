@@ -68,8 +68,7 @@ func OfSession(ctx context.Context, db *database.DB, sessionID string) (*Session
 		for _, run := range slices.Backward(runs) {
 			r.addRun(run)
 		}
-		_, err = store.ListEvents(q, session.ID, session.LastSeq-reportedEvents, session.LastSeq, r.addEvent)
-		return r, err
+		return r, store.EachPayload(q, session.ID, session.LastSeq-reportedEvents, session.LastSeq, r.addEvent)
 	})
 }
 
@@ -85,10 +84,8 @@ func (r *SessionReport) addRun(run store.Run) {
 	r.Runs = append(r.Runs, report)
 }
 
-// addEvent charges the time since the previous event to whoever ended it, and
-// keeps nothing of the event.
-func (r *SessionReport) addEvent(event api.SessionEvent) (api.SessionEvent, error) {
-	payload, err := event.Payload()
+// addEvent charges the time since the previous event to whoever ended it.
+func (r *SessionReport) addEvent(event api.SessionEvent, payload api.Payload) {
 	var gap int64
 	if r.previousAt != 0 {
 		gap = max(0, event.CreatedAt-r.previousAt)
@@ -112,5 +109,4 @@ func (r *SessionReport) addEvent(event api.SessionEvent) (api.SessionEvent, erro
 		r.Turns.TotalTTFTMs += turn.TTFTMs
 		r.Turns.MaxTurnMs = max(r.Turns.MaxTurnMs, turn.TurnMs)
 	}
-	return api.SessionEvent{}, err
 }

@@ -31,6 +31,11 @@ CREATE TABLE providers (
     PRIMARY KEY (account, name)
 ) STRICT;
 
+CREATE TABLE tool_policies (
+    account TEXT PRIMARY KEY,
+    policy  BLOB NOT NULL
+) STRICT;
+
 CREATE TABLE agents (
     id          TEXT PRIMARY KEY,
     account     TEXT NOT NULL,
@@ -72,6 +77,7 @@ CREATE TABLE sessions (
     status         TEXT NOT NULL DEFAULT 'idle',
     title          TEXT NOT NULL,
     title_source   TEXT NOT NULL DEFAULT 'system',
+    title_requests INTEGER NOT NULL DEFAULT 0, -- how often a model was asked for one
     description    TEXT NOT NULL DEFAULT '',
     model_override BLOB,
     thoroughness   TEXT NOT NULL,
@@ -137,11 +143,12 @@ CREATE TABLE tool_calls (
     run_id      TEXT NOT NULL,
     number      INTEGER NOT NULL,
     session_id  TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
-    round       INTEGER NOT NULL,
+    round       INTEGER NOT NULL, -- 0 for a call that a person made
     provider_id TEXT NOT NULL,
     name        TEXT NOT NULL,
     class       TEXT, -- set, with intent, before an outside effect may start
     result      TEXT, -- what the model reads; null while the call is open
+    images      BLOB, -- what the model sees with the result
     failed      INTEGER NOT NULL DEFAULT 0,
     created_at  INTEGER NOT NULL,
     arguments   TEXT NOT NULL, -- JSON, exactly as the model wrote it

@@ -1,0 +1,66 @@
+package verbs
+
+import (
+	"github.com/seed-agents/seed-agents/exec/tool"
+	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/schema/store"
+	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/dagcbor"
+)
+
+const selfMemoryNames = 50
+
+type selfOutput struct {
+	Summary        string         `json:"summary"`
+	AgentID        string         `json:"agentId"`
+	Name           string         `json:"name"`
+	Model          string         `json:"model"`
+	ModelProvider  string         `json:"modelProvider"`
+	ReasoningLevel string         `json:"reasoningLevel,omitempty"`
+	EnabledModels  []api.ModelRef `json:"enabledModels,omitempty"`
+	ToolPolicy     api.ToolPolicy `json:"toolPolicy"`
+	Memory         struct {
+		TotalFiles int64    `json:"totalFiles"`
+		TopLevel   []string `json:"topLevel"`
+	} `json:"memory"`
+	SessionCount int         `json:"sessionCount"`
+	Guidance     string      `json:"guidance"`
+	Metadata     dagcbor.Raw `json:"metadata,omitzero"`
+	SystemPrompt string      `json:"systemPrompt"`
+}
+
+// Self is the address of the calling agent's own definition.
+func Self(db *database.DB) Address {
+	return Address{Prefix: "~/self", Read: query(db, "~/self: your own name, model, prompt and limits.",
+		func(q database.Reader, r Request, _ struct{}) (any, error) { return describeSelf(q, r.Call) })}
+}
+
+func describeSelf(q database.Reader, call tool.Call) (out selfOutput, err error) {
+	agent, err := store.GetAgent(q, call.AgentID)
+	if err != nil {
+		return out, err
+	}
+	d := agent.Definition
+	out = selfOutput{
+		Summary: "Read the definition of " + d.Name, AgentID: agent.ID, Name: d.Name,
+		Model: d.Model, ModelProvider: d.ModelProvider, ReasoningLevel: d.ReasoningLevel, EnabledModels: d.EnabledModels,
+		Metadata: d.Metadata, SystemPrompt: agent.PromptText,
+		Guidance: "This is read-only. The agent's owner or a writer can change it.",
+	}
+	if out.ToolPolicy, err = store.ToolPolicy(q, agent.Account); err != nil {
+		return out, err
+	}
+	if out.SessionCount, err = store.CountSessions(q, agent.ID); err != nil {
+		return out, err
+	}
+	totals, err := memoryOf(call).Totals(q)
+	if err != nil {
+		return out, err
+	}
+	top, err := memoryOf(call).List(q, "", 0, selfMemoryNames)
+	out.Memory.TotalFiles, out.Memory.TopLevel = totals.Files, make([]string, len(top.Entries))
+	for i, entry := range top.Entries {
+		out.Memory.TopLevel[i] = entry.Path
+	}
+	return out, err
+}
