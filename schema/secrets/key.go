@@ -9,6 +9,8 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -19,6 +21,24 @@ type Key struct {
 	// ID names the key in the database and in messages. It reveals nothing of it.
 	ID   string
 	aead cipher.AEAD
+	// previous are the keys that this one replaced. They open and never seal.
+	previous []Key
+}
+
+// WithPrevious returns k, also able to open what the keys it replaced have sealed.
+func (k Key) WithPrevious(previous ...Key) Key {
+	k.previous = slices.Concat(k.previous, previous)
+	return k
+}
+
+// withID finds a key among k and those it replaced.
+func (k Key) withID(id string) (Key, bool) {
+	for _, key := range append([]Key{k}, k.previous...) {
+		if key.ID == id {
+			return key, true
+		}
+	}
+	return Key{}, false
 }
 
 // GenerateKey returns a new master key in the text form that ParseKey reads.
@@ -40,6 +60,18 @@ func ParseKey(text string) (Key, error) {
 		}
 	}
 	return Key{}, errors.New("a master key is 32 bytes, written as base64 or hex; `seed-agents keygen` makes one")
+}
+
+// ParseKeys reads keys that are separated by commas or white space.
+func ParseKeys(text string) (keys []Key, err error) {
+	for i, field := range strings.Fields(strings.ReplaceAll(text, ",", " ")) {
+		key, err := ParseKey(field)
+		if err != nil {
+			return nil, fmt.Errorf("key %d: %w", i+1, err)
+		}
+		keys = append(keys, key)
+	}
+	return keys, nil
 }
 
 func newKey(raw []byte) (Key, error) {

@@ -26,21 +26,37 @@ func KeyID(q database.Reader) (string, error) {
 	return database.Value[string](q, `SELECT value FROM meta WHERE key = 'master_key_id'`)
 }
 
-// CheckKey fails if the database belongs to another key.
+// CheckKey fails unless the database belongs to key, to one that key replaced,
+// or to none yet.
 func CheckKey(q database.Reader, key Key) error {
-	id, err := KeyID(q)
-	if err == nil && id != "" && id != key.ID {
-		return fmt.Errorf("wrong master key: this database's secrets are sealed with key %s, and the key given is %s", id, key.ID)
-	}
+	_, err := sealingKey(q, key)
 	return err
 }
 
-// Open returns the vault for key. A database without a key takes this one.
+func sealingKey(q database.Reader, key Key) (Key, error) {
+	id, err := KeyID(q)
+	if err != nil || id == "" {
+		return key, err
+	}
+	sealing, found := key.withID(id)
+	if !found {
+		return Key{}, fmt.Errorf("wrong master key: this database's secrets are sealed with key %s, and the key given is %s; "+
+			"if that one has replaced it, add the old key to SEED_AGENTS_PREVIOUS_MASTER_KEYS", id, key.ID)
+	}
+	return sealing, nil
+}
+
+// Open returns the vault for key. A database without a key takes this one, and
+// one that belongs to a key it replaced is sealed again.
 func Open(tx *database.Tx, key Key) (*Vault, error) {
-	if err := CheckKey(tx, key); err != nil {
+	sealing, err := sealingKey(tx, key)
+	if err == nil && sealing.ID != key.ID {
+		err = reseal(tx, sealing, key)
+	}
+	if err != nil {
 		return nil, err
 	}
-	return &Vault{key}, tx.Exec(`INSERT INTO meta VALUES ('master_key_id', ?) ON CONFLICT DO NOTHING`, key.ID)
+	return &Vault{key}, tx.Exec(`INSERT INTO meta VALUES ('master_key_id', ?1) ON CONFLICT DO UPDATE SET value = ?1 WHERE value != ?1`, key.ID)
 }
 
 // Set creates or replaces a secret.
@@ -72,4 +88,18 @@ func (v *Vault) Get(q database.Reader, account, name string) ([]byte, error) {
 func Delete(tx *database.Tx, account, name string) (bool, error) {
 	deleted, err := tx.Change(`DELETE FROM secrets WHERE account = ? AND name = ?`, account, name)
 	return deleted > 0, err
+}
+
+// List describes account's secrets, by name.
+func List(q database.Reader, account string) ([]api.RedactedSecret, error) {
+	return database.All(q, func(row database.Row) (api.RedactedSecret, error) {
+		secret := api.RedactedSecret{HasValue: true}
+		err := row.Scan(&secret.ID, &secret.Name, (*[]byte)(&secret.Metadata), &secret.CreatedAt, &secret.UpdatedAt)
+		return secret, err
+	}, `SELECT id, name, metadata, created_at, updated_at FROM secrets WHERE account = ? ORDER BY name`, account)
+}
+
+// Count counts account's secrets.
+func Count(q database.Reader, account string) (int, error) {
+	return database.Value[int](q, `SELECT count(*) FROM secrets WHERE account = ?`, account)
 }

@@ -19,6 +19,11 @@ type action struct {
 	// once marks a write that must not simply run again when a client retries
 	// after a 503, because it would then happen twice or fail.
 	once bool
+	// quota is checked after the write, which is undone if it fails.
+	quota quota
+	// audit puts the write in the owner's audit log. A handler whose entry depends
+	// on what it finds calls record itself.
+	audit auditRule
 	// answer makes the response from the end of the run that the write started.
 	answer func(c *call, run store.Run) (any, error)
 }

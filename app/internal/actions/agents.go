@@ -2,8 +2,10 @@ package actions
 
 import (
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
@@ -25,8 +27,10 @@ func createAgent(c *call, r *api.CreateAgent) (mutation, error) {
 		if err := checkReferences(tx, agent); err != nil {
 			return nil, err
 		}
-		err := store.CreateAgent(tx, &agent)
-		return &api.CreateAgentResponse{AgentID: agent.ID}, err
+		if err := store.CreateAgent(tx, &agent); err != nil {
+			return nil, err
+		}
+		return &api.CreateAgentResponse{AgentID: agent.ID}, c.record(tx, agent.ID, grantsOf(agent.Definition))
 	}, err
 }
 
@@ -59,8 +63,25 @@ func updateAgent(c *call, r *api.UpdateAgent) (mutation, error) {
 		if err := store.SaveDefinition(tx, agent); err != nil {
 			return nil, err
 		}
+		if grants := grantsOf(agent.Definition); !maps.Equal(grants, grantsOf(before.Definition)) {
+			if err := c.record(tx, agent.ID, grants); err != nil {
+				return nil, err
+			}
+		}
 		return getAgent(c, tx, &api.GetAgent{AgentID: agent.ID})
 	}, err
+}
+
+// grantsOf is what a definition lets its agent use, as the audit log shows it.
+func grantsOf(d api.AgentDefinition) map[string]string {
+	list := func(names []string) string {
+		return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ",")
+	}
+	grants := map[string]string{"provider": d.ModelProvider, "mcpServers": list(d.MCPServers), "signingKeys": list(signingKeys(d))}
+	if grants["tools"] = "(all)"; d.Tools != nil {
+		grants["tools"] = list(*d.Tools)
+	}
+	return grants
 }
 
 func deleteAgent(c *call, tx *database.Tx, r *api.DeleteAgent) (*api.DeleteAgentResponse, error) {

@@ -1,18 +1,15 @@
 package actions
 
 import (
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/secrets"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
 )
-
-func setSecret(c *call, tx *database.Tx, r *api.SetSecret) (*api.SetSecretResponse, error) {
-	secret, err := c.Vault.Set(tx, c.AccountID, r.Name, r.Value, r.Metadata)
-	return &api.SetSecretResponse{Secret: secret}, err
-}
 
 func listModelProviders(c *call, q database.Reader, _ *api.ListModelProviders) (*api.ListModelProvidersResponse, error) {
 	providers, err := store.ListProviders(q, c.access.Owner)
@@ -33,28 +30,49 @@ func setModelProvider(c *call, tx *database.Tx, r *api.SetModelProvider) (*api.S
 	return &api.SetModelProviderResponse{Provider: provider.Redacted()}, err
 }
 
+// auditProvider says which secret goes to which host. The rest of a URL may
+// hold a credential.
+func auditProvider(c *call) (string, map[string]string) {
+	r := c.request.(*api.SetModelProvider)
+	details := map[string]string{"type": r.Provider.Type}
+	if address, err := url.Parse(r.Provider.BaseURL); err == nil && address.Host != "" {
+		details["host"] = address.Host
+	}
+	if names := (store.Provider{Config: r.Provider}).SecretNames(); len(names) > 0 {
+		details["secrets"] = strings.Join(names, ",")
+	}
+	return r.Name, details
+}
+
 func deleteModelProvider(c *call, tx *database.Tx, r *api.DeleteModelProvider) (*api.DeleteModelProviderResponse, error) {
 	deleted, err := store.DeleteProvider(tx, c.AccountID, r.Name)
 	if err != nil {
 		return nil, err
 	}
-	for _, tidy := range []func(*database.Tx, string, store.Provider) error{deleteUnusedSecrets, clearOverrides, moveAgentsOff} {
+	for _, tidy := range []func(*database.Tx, string, store.Provider) error{clearOverrides, moveAgentsOff} {
 		if err := tidy(tx, c.AccountID, deleted); err != nil {
 			return nil, err
 		}
 	}
-	return &api.DeleteModelProviderResponse{Name: r.Name}, nil
+	unused, err := deleteUnusedSecrets(tx, c.AccountID, deleted)
+	if err != nil {
+		return nil, err
+	}
+	return &api.DeleteModelProviderResponse{Name: r.Name}, c.record(tx, r.Name, map[string]string{"deletedSecrets": strings.Join(unused, ",")})
 }
 
-func deleteUnusedSecrets(tx *database.Tx, account string, deleted store.Provider) error {
+func deleteUnusedSecrets(tx *database.Tx, account string, deleted store.Provider) (names []string, err error) {
 	remaining, err := store.ListProviders(tx, account)
 	for _, name := range deleted.SecretNames() {
 		used := slices.ContainsFunc(remaining, func(p store.Provider) bool { return slices.Contains(p.SecretNames(), name) })
 		if err == nil && !used {
-			_, err = secrets.Delete(tx, account, name)
+			var existed bool
+			if existed, err = secrets.Delete(tx, account, name); existed {
+				names = append(names, name)
+			}
 		}
 	}
-	return err
+	return names, err
 }
 
 func clearOverrides(tx *database.Tx, account string, deleted store.Provider) error {

@@ -47,6 +47,8 @@ type call struct {
 	access store.Access
 	// awaited is set by a mutation to the run whose end the response waits for.
 	awaited string
+	// discard, if prepare sets it, frees what was staged and then not kept.
+	discard func()
 }
 
 // Do performs the caller's action, and returns the encoded response.

@@ -39,6 +39,11 @@ func (c *call) write() ([]byte, error) {
 }
 
 func (c *call) commit(keys *receiptKeys) (receipt *store.Receipt, err error) {
+	defer func() {
+		if c.discard != nil {
+			c.discard()
+		}
+	}()
 	mutate, err := c.action.prepare(c)
 	if err != nil {
 		return nil, err
@@ -49,7 +54,7 @@ func (c *call) commit(keys *receiptKeys) (receipt *store.Receipt, err error) {
 		if receipt, err = keys.authorizeOrFind(tx); err != nil || receipt != nil {
 			return err
 		}
-		response, err := encode(mutate(tx))
+		response, err := encode(c.apply(tx, mutate))
 		if err != nil {
 			return err
 		}
@@ -58,6 +63,23 @@ func (c *call) commit(keys *receiptKeys) (receipt *store.Receipt, err error) {
 	})
 	c.Observe("request.commit", time.Since(began))
 	return receipt, err
+}
+
+// apply runs a mutation with what its row declares.
+func (c *call) apply(tx *database.Tx, mutate mutation) (any, error) {
+	// A slow request must not outlive its signer's revocation.
+	if err := c.StillSigns(tx); err != nil {
+		return nil, err
+	}
+	response, err := mutate(tx)
+	if err == nil && c.action.quota != nil {
+		err = c.action.quota(c, tx)
+	}
+	if err == nil && c.action.audit != nil {
+		subject, details := c.action.audit(c)
+		err = c.record(tx, subject, details)
+	}
+	return response, err
 }
 
 // respond waits for the run that the write started, if it did. When the server

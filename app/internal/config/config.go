@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/seed-agents/seed-agents/app/internal/throttle"
 	"github.com/seed-agents/seed-agents/schema/replica"
 	"github.com/seed-agents/seed-agents/wire/netguard"
 )
@@ -40,7 +41,9 @@ type Config struct {
 	Hold           bool
 	GenerateTitles bool
 
-	Quotas Quotas
+	Quotas  Quotas
+	Rates   Rates
+	Proxies throttle.Proxies
 
 	Accounts Accounts
 	Outbound netguard.Policy
@@ -67,6 +70,18 @@ type Quotas struct {
 
 // publicQuotas apply to a public server unless flags say otherwise.
 var publicQuotas = Quotas{StorageMiB: 10 << 10, Agents: 100, Runs: 64}
+
+// Rates limit how much each sender may ask. Zero means no limit.
+type Rates struct {
+	// Account and Address are requests and socket messages a minute.
+	Account, Address int
+	// Connections is how many requests and sockets an address may have open.
+	Connections int
+}
+
+// publicRates leave room for an upload in 3 MiB chunks over a gigabit link, which
+// is 2,400 requests a minute, and for an office of apps behind one address.
+var publicRates = Rates{Account: 6000, Address: 12_000, Connections: 512}
 
 // unset marks a limit whose default depends on whether the server is public.
 const unset = -1
@@ -96,6 +111,9 @@ func (c *Config) complete(getenv func(string) string) error {
 	c.defaultLimit(&c.Quotas.StorageMiB, publicQuotas.StorageMiB)
 	c.defaultLimit(&c.Quotas.Agents, publicQuotas.Agents)
 	c.defaultLimit(&c.Quotas.Runs, publicQuotas.Runs)
+	c.defaultLimit(&c.Rates.Account, publicRates.Account)
+	c.defaultLimit(&c.Rates.Address, publicRates.Address)
+	c.defaultLimit(&c.Rates.Connections, publicRates.Connections)
 
 	switch {
 	case c.Hostname == "" && c.Public():

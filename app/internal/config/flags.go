@@ -39,7 +39,7 @@ func JoinSwitches(args []string) []string {
 
 // Load reads the settings from parsed flags and the environment.
 func Load(flags *pflag.FlagSet, getenv func(string) string) (*Config, error) {
-	c := &Config{MasterKey: MasterKey{Text: getenv(masterKeyVariable)}}
+	c := &Config{MasterKey: MasterKey{Text: getenv(masterKeyVariable), PreviousText: getenv(previousKeysVariable)}}
 	for _, s := range allSettings(c) {
 		source, value := s.variableName(), strings.TrimSpace(getenv(s.variableName()))
 		if flag := flags.Lookup(s.name); flag.Changed {
@@ -74,13 +74,17 @@ func allSettings(c *Config) []setting {
 	return all
 }
 
-// Help describes the settings, by group.
-func Help() string {
+// Help describes the settings, by group: those named, or else all.
+func Help(only ...string) string {
 	var help strings.Builder
 	for _, g := range groups(&Config{}) {
+		settings := slices.DeleteFunc(g.settings, func(s setting) bool { return len(only) > 0 && !slices.Contains(only, s.name) })
+		if len(settings) == 0 {
+			continue
+		}
 		fmt.Fprintf(&help, "\n%s:\n", g.title)
-		for _, s := range g.settings {
-			fmt.Fprintf(&help, "  %-32s%s", "--"+s.name+" "+s.hint, s.help)
+		for _, s := range settings {
+			fmt.Fprintf(&help, "  %-33s %s", "--"+s.name+" "+s.hint, s.help)
 			if s.fallback != "" {
 				fmt.Fprintf(&help, " (default %s)", s.fallback)
 			}

@@ -4,13 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/seed-agents/seed-agents/app/internal/throttle"
 	"github.com/seed-agents/seed-agents/wire/netguard"
 	"github.com/seed-agents/seed-agents/wire/principal"
 )
@@ -131,5 +134,23 @@ func hostList(field *netguard.HostList) func(string) error {
 	return func(value string) (err error) {
 		*field, err = netguard.ParseHostList(value)
 		return err
+	}
+}
+
+func addressRanges(field *[]netip.Prefix) func(string) error {
+	return func(value string) (err error) {
+		*field, err = throttle.ParseRanges(splitList(value))
+		return err
+	}
+}
+
+var headerName = regexp.MustCompile(`^[A-Za-z0-9-]+$`)
+
+func addressHeader(field *string) func(string) error {
+	return func(value string) error {
+		if *field = value; !headerName.MatchString(value) || strings.EqualFold(value, "Forwarded") {
+			return fmt.Errorf("must name a header that holds bare addresses, such as X-Forwarded-For, not %q", value)
+		}
+		return nil
 	}
 }

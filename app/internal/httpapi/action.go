@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"math"
 	"net/http"
 	"runtime/debug"
 	"strconv"
@@ -40,14 +39,15 @@ func (a *API) serveAction(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		failure := a.explain(name, err)
 		status = failure.Status
-		if failure.RetryAfter > 0 {
-			w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(failure.RetryAfter.Seconds()))))
-		}
-		response, _ = api.Encode(failure) // two strings always encode
+		refuseAction(w, failure)
+	} else {
+		writeCBOR(w, status, response)
 	}
 	a.Log.LogAttrs(r.Context(), slog.LevelDebug, "action",
 		slog.String("action", name), slog.Int("status", status), slog.Duration("elapsed", time.Since(began)))
+}
 
+func writeCBOR(w http.ResponseWriter, status int, response []byte) {
 	allowBrowsers(w, "POST, OPTIONS")
 	w.Header().Set("Content-Type", api.MediaType)
 	w.Header().Set("Content-Length", strconv.Itoa(len(response)))

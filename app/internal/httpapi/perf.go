@@ -17,14 +17,13 @@ func (a *API) servePerf(w http.ResponseWriter, _ *http.Request) {
 func (a *API) serveSessionPerf(w http.ResponseWriter, r *http.Request) {
 	backend, refusal := a.admit(r)
 	if refusal != nil {
-		writeJSON(w, refusal.Status, map[string]string{"error": refusal.Message})
+		refuseJSON(w, refusal)
 		return
 	}
 	report, err := timings.OfSession(r.Context(), backend.Actions.DB, r.PathValue("id"))
 	if err == nil {
 		writeJSON(w, http.StatusOK, report)
 	} else if r.Context().Err() == nil {
-		failure := a.explain("session perf", err)
-		writeJSON(w, failure.Status, map[string]string{"error": failure.Message})
+		refuseJSON(w, a.explain("session perf", err))
 	}
 }

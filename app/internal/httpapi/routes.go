@@ -26,6 +26,7 @@ type API struct {
 	Metrics http.Handler
 	Timings *timings.Recorder
 	Bodies  *intake.Budget
+	Senders *intake.Senders
 	Log     *slog.Logger
 
 	// Backend is nil until the database is open, and again once the server stops.
@@ -54,14 +55,14 @@ func (a *API) Handler() http.Handler {
 			mux.HandleFunc(method+" "+prefix+path, handler)
 		}
 	}
-	route("POST", apiPrefixes, "/message", a.serveAction)
+	route("POST", apiPrefixes, "/message", a.limited(a.serveAction, refuseAction))
 	route("OPTIONS", apiPrefixes, "/message", preflight)
 	route("GET", apiPrefixes, "/health", a.serveHealth)
 	route("GET", apiPrefixes, "/version", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, a.Version) })
 	route("GET", apiPrefixes, "/perf", a.servePerf)
-	route("GET", apiPrefixes, "/perf/sessions/{id}", a.serveSessionPerf)
+	route("GET", apiPrefixes, "/perf/sessions/{id}", a.limited(a.serveSessionPerf, refuseJSON))
 	route("GET", append([]string{""}, laterPrefixes...), "/metrics", a.Metrics.ServeHTTP)
-	route("GET", wsPrefixes, "/ws", a.serveSocket)
+	route("GET", wsPrefixes, "/ws", a.limited(a.serveSocket, refuseText))
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { writeText(w, http.StatusNotFound, "Not Found") })
 	return mux
 }
@@ -84,7 +85,7 @@ func (a *API) serveSocket(w http.ResponseWriter, r *http.Request) {
 	backend, refusal := a.admit(r)
 	switch {
 	case refusal != nil:
-		writeText(w, refusal.Status, refusal.Message)
+		refuseText(w, refusal)
 	case !strings.EqualFold(r.Header.Get("Upgrade"), "websocket"):
 		writeText(w, http.StatusBadRequest, "This route only accepts a WebSocket upgrade")
 	default:
@@ -97,7 +98,7 @@ func allowBrowsers(w http.ResponseWriter, methods string) {
 	header.Set("Access-Control-Allow-Origin", "*")
 	header.Set("Access-Control-Allow-Headers", "Content-Type, Accept")
 	header.Set("Access-Control-Allow-Methods", methods)
-	header.Set("Access-Control-Expose-Headers", api.ProtocolHeader)
+	header.Set("Access-Control-Expose-Headers", api.ProtocolHeader+", Retry-After")
 	header.Set(api.ProtocolHeader, strconv.Itoa(api.Protocol))
 }
 

@@ -1,5 +1,6 @@
 // Package intake reads request bodies within one memory budget for all
 // connections, since nothing is known about a sender until its body is verified.
+// It also limits each network address, so that one cannot use that budget up.
 package intake
 
 import (
@@ -29,6 +30,11 @@ const (
 var errBusy = &api.Error{
 	Status: http.StatusServiceUnavailable, RetryAfter: time.Second,
 	Message: "The server is receiving too many requests at once; nothing was stored, so try again",
+}
+
+var errShareUsed = &api.Error{
+	Status: http.StatusTooManyRequests, RetryAfter: time.Second,
+	Message: "This address is sending too much at once; nothing was stored, so try again",
 }
 
 // Budget is the memory that bodies may take.
@@ -120,7 +126,28 @@ func (b *Body) unless(err error) (*Body, error) {
 	return nil, api.Errorf(http.StatusBadRequest, "The request body was cut short or arrived too slowly")
 }
 
+// reserve takes from the sender's share first, so that one sender's surplus waits
+// in a queue of its own and not in front of everyone else.
 func (b *Budget) reserve(ctx context.Context, size int64) (*Body, error) {
+	releaseShare := func() {}
+	if from, limited := ctx.Value(senderKey{}).(*sender); limited && from.share != nil {
+		var ok bool
+		if releaseShare, ok = from.share.acquire(ctx, size); !ok {
+			return nil, errShareUsed
+		}
+	}
+	release, ok := b.acquire(ctx, size)
+	if !ok {
+		releaseShare()
+		return nil, errBusy
+	}
+	return &Body{large: size > smallBody, release: sync.OnceFunc(func() {
+		release()
+		releaseShare()
+	})}, nil
+}
+
+func (b *Budget) acquire(ctx context.Context, size int64) (release func(), ok bool) {
 	pool := b.small
 	if size > smallBody {
 		pool = b.large
@@ -129,10 +156,10 @@ func (b *Budget) reserve(ctx context.Context, size int64) (*Body, error) {
 		ctx, cancel := context.WithTimeout(ctx, budgetWait)
 		defer cancel()
 		if pool.Acquire(ctx, size) != nil {
-			return nil, errBusy
+			return nil, false
 		}
 	}
-	return &Body{large: pool == b.large, release: sync.OnceFunc(func() { pool.Release(size) })}, nil
+	return func() { pool.Release(size) }, true
 }
 
 func tooLarge(limit int64) error {

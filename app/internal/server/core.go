@@ -11,6 +11,7 @@ import (
 	"github.com/seed-agents/seed-agents/app/internal/auth"
 	"github.com/seed-agents/seed-agents/app/internal/httpapi"
 	"github.com/seed-agents/seed-agents/app/internal/hub"
+	"github.com/seed-agents/seed-agents/app/internal/throttle"
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/secrets"
@@ -35,7 +36,10 @@ func (s *server) openCore(ctx context.Context, key secrets.Key) (*core, error) {
 	if err != nil {
 		return nil, err
 	}
-	authenticator := &auth.Authenticator{Accounts: s.config.Accounts}
+	authenticator := &auth.Authenticator{
+		Accounts: s.config.Accounts, DB: db, Rate: throttle.NewRate[string](s.config.Rates.Account),
+		Gateway: auth.NewGateway(s.config.GatewayURL, s.config.Outbound.Client(netguard.ByOperator), s.log),
+	}
 	c := &core{db: db, hub: hub.New(hub.Config{DB: db, Auth: authenticator, Bodies: s.api.Bodies, Log: s.log, PingInterval: pingInterval})}
 	c.web = s.config.Outbound.Client(netguard.ByModel)
 	db.OnNotice = c.hub.Notify
@@ -66,12 +70,12 @@ func (s *server) openCore(ctx context.Context, key secrets.Key) (*core, error) {
 
 // openVault makes a key if there is none and the database has never had one.
 func (s *server) openVault(ctx context.Context, db *database.DB, key secrets.Key) (vault *secrets.Vault, err error) {
+	id, err := database.Get(ctx, db, secrets.KeyID)
+	if err != nil {
+		return nil, err
+	}
 	if key.ID == "" {
 		path := s.config.GeneratedKeyPath()
-		id, err := database.Get(ctx, db, secrets.KeyID)
-		if err != nil {
-			return nil, err
-		}
 		if id != "" {
 			return nil, fmt.Errorf("this database needs the master key %s: set SEED_AGENTS_MASTER_KEY, or put the key back in %s", id, path)
 		}
@@ -84,6 +88,9 @@ func (s *server) openVault(ctx context.Context, db *database.DB, key secrets.Key
 		vault, err = secrets.Open(tx, key)
 		return err
 	})
+	if err == nil && id != "" && id != key.ID {
+		s.log.Info("sealed the secrets with the new master key; earlier restore points still need the old one", "old", id, "new", key.ID)
+	}
 	return vault, err
 }
 

@@ -105,9 +105,11 @@ func (s *server) listen(stop context.CancelCauseFunc) (url string, err error) {
 	s.api = &httpapi.API{
 		Public: s.config.Public(), Version: Version(), Health: s.health, Metrics: s.metrics(),
 		Timings: s.timings, Bodies: intake.NewBudget(), Log: s.log,
+		Senders: intake.NewSenders(s.config.Proxies, s.config.Rates.Address, s.config.Rates.Connections),
 	}
 	s.http = &http.Server{
 		Handler:           s.api.Handler(),
+		ConnState:         s.api.Senders.TrackConnection,
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    32 << 10,
