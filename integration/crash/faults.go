@@ -1,0 +1,201 @@
+package crash
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+)
+
+// A victim is what a fault ends.
+type victim string
+
+const (
+	server     victim = "server"
+	replicator victim = "replicator"
+	both       victim = "server and replicator"
+	disk       victim = "machine"
+	orderly    victim = "orderly"
+	nobody     victim = "nobody"
+)
+
+// A fault is a victim and the moment at which it is struck.
+type fault struct {
+	victim victim
+	moment string
+}
+
+// The usual mixes. Each is dealt whole before it repeats, so a short run has some of everything.
+var (
+	usualKills = []string{unsafe, keyed, atUpload, atWork, repeatable, atWork, atOutage, atWork, atUpload, atWork}
+	usualWipes = []string{unsafe, atRefusal, keyed, atUpload, atWork}
+)
+
+// schedule lists the run's faults in order. A kill during a start has no moment.
+func (w *world) schedule() ([]fault, error) {
+	killAt, err := w.usable(w.KillAt, usualKills)
+	if err != nil {
+		return nil, err
+	}
+	wipeAt, err := w.usable(w.WipeAt, usualWipes)
+	if err != nil {
+		return nil, err
+	}
+	// Each group is a fault and the kills that hit the start after it.
+	var groups [][]fault
+	kills := w.Kills
+	add := func(f fault, thenAtStart bool) {
+		group := []fault{f}
+		if thenAtStart && kills > 0 {
+			group = append(group, fault{victim: pick(w.rng, server, both)})
+			kills--
+		}
+		groups = append(groups, group)
+	}
+	for i := range w.Wipes {
+		add(fault{disk, wipeAt[i%len(wipeAt)]}, i%2 == 1)
+	}
+	for i, turn := 0, 0; kills > 0; i++ {
+		kills--
+		f := fault{pick(w.rng, server, both), killAt[i%len(killAt)]}
+		if !slices.Contains(classes, f.moment) {
+			f.victim = []victim{replicator, server, both, server, replicator}[turn%5]
+			turn++
+		}
+		add(f, f.victim != replicator && i%7 == 3)
+	}
+	for range w.Restarts {
+		add(fault{orderly, atWork}, false)
+	}
+	for i := 0; i < w.Outages && w.Store != nil; i++ {
+		add(fault{nobody, atLongOutage}, false)
+	}
+	w.rng.Shuffle(len(groups), func(i, j int) { groups[i], groups[j] = groups[j], groups[i] })
+	return slices.Concat(groups...), nil
+}
+
+// usable drops the moments that cannot come with this store and these workloads.
+func (w *world) usable(chosen, usual []string) (names []string, err error) {
+	if chosen == nil {
+		chosen = usual
+	}
+	for _, name := range chosen {
+		m, known := moments[name]
+		if !known {
+			return nil, fmt.Errorf("there is no moment named %q", name)
+		}
+		if (w.Store != nil || !m.needsStore) && (w.runs(turnsWorkload) || !slices.Contains(classes, name)) {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return nil, fmt.Errorf("none of the moments %q can come in this run", chosen)
+	}
+	return names, nil
+}
+
+// inflict leaves a server running.
+func (w *world) inflict(faults []fault) error {
+	for i, f := range faults {
+		if err := w.inflictOne(f); err != nil {
+			return fmt.Errorf("fault %d (%s at %s): %w", i+1, f.victim, cmp.Or(f.moment, "a start"), err)
+		}
+	}
+	return w.start()
+}
+
+func (w *world) inflictOne(f fault) error {
+	if f.moment == "" {
+		return w.killDuringStart(f.victim)
+	}
+	if err := w.start(); err != nil {
+		return err
+	}
+	m := w.machine()
+	err := moments[f.moment].reach(w, func() error { return w.strike(f.victim) })
+	m.measured = f == fault{disk, atTime}
+	switch f.victim {
+	case disk:
+		w.count("wipes at "+f.moment, 1)
+	case server, replicator, both:
+		w.count("kills at "+f.moment, 1)
+	}
+	return err
+}
+
+func (w *world) killDuringStart(v victim) error {
+	restores := w.machine().Process() == nil
+	process, err := w.launch()
+	if err != nil {
+		return err
+	}
+	if restores {
+		if err := process.AwaitLog("restoring from the replica"); err != nil {
+			return err
+		}
+		pause(w.ctx, upTo(w.rng, 40*time.Millisecond))
+		w.count("kills at a restore", 1)
+	} else {
+		pause(w.ctx, upTo(w.rng, min(w.startTook, 500*time.Millisecond)))
+		w.count("kills at a start", 1)
+	}
+	return w.strike(v)
+}
+
+func (w *world) strike(v victim) error {
+	m := w.machine()
+	select {
+	case <-m.Process().Exited():
+		return fmt.Errorf("the server exited by itself:\n%s", m.Process().Log())
+	default:
+	}
+	if v == nobody {
+		return nil
+	}
+	if v == replicator {
+		w.countKill(v)
+		return w.killReplicator()
+	}
+	w.setServing(nil)
+	w.deaths = append(w.deaths, time.Now())
+	switch v {
+	case orderly:
+		w.count("orderly restarts", 1)
+		return m.Stop()
+	case disk:
+		w.count("wipes", 1)
+		m.KillAll()
+		m.wipedAt = time.Now()
+		w.addMachine()
+		return m.Wipe()
+	case both:
+		m.KillAll()
+	default:
+		m.Kill()
+	}
+	w.countKill(v)
+	return nil
+}
+
+func (w *world) countKill(v victim) {
+	w.count("kills", 1)
+	w.count("kills of the "+string(v), 1)
+}
+
+// killReplicator may have to wait for the server to replace the last one.
+func (w *world) killReplicator() error {
+	var children []*os.Process
+	err := w.poll(10*time.Millisecond, func() bool {
+		children = w.machine().Process().Children()
+		return len(children) > 0
+	})
+	if err != nil {
+		return fmt.Errorf("wait for a replicator: %w", err)
+	}
+	for _, child := range children {
+		_ = child.Kill() // fails when it has just exited
+		_ = child.Release()
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package crash
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Each class of effect also names a moment: while its receiver holds such a call.
+const (
+	atWork       = "work"
+	atTime       = "time"
+	atUpload     = "upload"
+	atOutage     = "outage"
+	atLongOutage = "long-outage"
+	atRefusal    = "write-in-outage"
+)
+
+// A moment is a state of the running server. reach brings it about and calls
+// strike while it lasts.
+type moment struct {
+	reach      func(w *world, strike func() error) error
+	needsStore bool
+}
+
+var moments = map[string]moment{
+	atWork:     {reach: afterWork},
+	atTime:     {reach: afterTime},
+	repeatable: {reach: duringEffect(repeatable)},
+	keyed:      {reach: duringEffect(keyed)},
+	unsafe:     {reach: duringEffect(unsafe)},
+	atUpload:   {reach: duringUpload, needsStore: true},
+	atOutage:   {reach: duringOutage(func(w *world) { pause(w.ctx, upTo(w.rng, 300*time.Millisecond)) }), needsStore: true},
+	// Half of these outlast the lease and the wait for an acknowledgement.
+	atLongOutage: {reach: duringOutage(func(w *world) { pause(w.ctx, upTo(w.rng, 2*time.Second)) }), needsStore: true},
+	// A write that the store never saw has been acknowledged or refused by then.
+	atRefusal: {reach: duringOutage(func(w *world) { w.witness.write() }), needsStore: true},
+}
+
+// afterWork counts writes, not time, so that a slow machine gets as much done between faults.
+func afterWork(w *world, strike func() error) error {
+	for range 1 + w.rng.IntN(20) {
+		if err := w.await("an acknowledgement", w.progress); err != nil {
+			return err
+		}
+	}
+	pause(w.ctx, upTo(w.rng, 10*time.Millisecond)) // out of step with the uploads
+	return strike()
+}
+
+// afterTime spreads evenly over one interval between uploads.
+func afterTime(w *world, strike func() error) error {
+	pause(w.ctx, time.Second+upTo(w.rng, time.Second))
+	return strike()
+}
+
+// duringEffect holds a call of the turns workload, which nothing else cuts short.
+func duringEffect(class string) func(*world, func() error) error {
+	return func(w *world, strike func() error) error {
+		h := w.receiver.hold(func(d delivery) bool { return d.class == class && strings.HasPrefix(d.label, turnsWorkload) })
+		defer h.release()
+		if err := w.await("a call of class "+class, h.arrived); err != nil {
+			return err
+		}
+		if err := strike(); err != nil {
+			return err
+		}
+		return w.poll(time.Millisecond, func() bool { return h.held.Load() == 0 })
+	}
+}
+
+// duringUpload strikes while an upload has no answer. The store may or may not have kept it.
+func duringUpload(w *world, strike func() error) error {
+	arrived, struck, kept := make(chan struct{}), make(chan struct{}), w.rng.IntN(3) > 0
+	announce := sync.OnceFunc(func() { close(arrived) })
+	w.Store.Intercept(func(response http.ResponseWriter, r *http.Request, store http.Handler) {
+		if r.Method != http.MethodPut || !strings.HasSuffix(r.URL.Path, ".ltx") {
+			store.ServeHTTP(response, r)
+			return
+		}
+		if kept {
+			store.ServeHTTP(httptest.NewRecorder(), r)
+		}
+		announce()
+		<-struck
+		panic(http.ErrAbortHandler)
+	})
+	defer close(struck)
+	defer w.Store.Intercept(nil)
+	if err := w.await("an upload", arrived); err != nil {
+		return err
+	}
+	return strike()
+}
+
+func duringOutage(wait func(*world)) func(*world, func() error) error {
+	return func(w *world, strike func() error) error {
+		return afterWork(w, func() error {
+			w.count("store outages", 1)
+			w.Store.SetDown(true)
+			defer w.Store.SetDown(false)
+			wait(w)
+			return strike()
+		})
+	}
+}
