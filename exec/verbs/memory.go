@@ -1,18 +1,33 @@
 package verbs
 
 import (
+	"net/http"
+
 	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/memory"
 )
 
-const memoryPrefix = "~/memory"
+const (
+	memoryPrefix = "~/memory"
+	// downloadPermission is apart from write.memory, since it reaches the web.
+	downloadPermission = "write.download"
+)
 
-type memoryAddress struct{ db *database.DB }
+// MemoryConfig is what the memory address works with.
+type MemoryConfig struct {
+	DB *database.DB
+	// Web reaches the addresses that models choose.
+	Web *http.Client
+	// QuotaMiB is each account's storage quota, or zero for none.
+	QuotaMiB int
+}
+
+type memoryAddress MemoryConfig
 
 // Memory is the address of the calling agent's files.
-func Memory(db *database.DB) Address {
-	m := memoryAddress{db}
+func Memory(config MemoryConfig) Address {
+	m := memoryAddress(config)
 	return Address{
 		Prefix: memoryPrefix,
 		Read: &Handler{
@@ -20,8 +35,10 @@ func Memory(db *database.DB) Address {
 			Help: "~/memory/<path>: a file's text, or a directory's entries. options.offset skips that many bytes or entries.",
 		},
 		Write: &Handler{
-			Class: tool.Atomic, Plan: m.planWrite,
-			Help: "~/memory/<path>: content replaces the whole file, and parents are created. options.delete: true removes a file or directory.",
+			Class: tool.Atomic, Plan: m.planWrite, Permissions: []string{downloadPermission},
+			Help: "~/memory/<path>: content replaces the whole file, and parents are created. Instead of content, " +
+				"options.fromUrl downloads a URL, options.fromAttachment saves an attachment by id (the path is optional for both), " +
+				"and options.delete: true removes a file or directory.",
 		},
 	}
 }

@@ -1,12 +1,14 @@
 package verbs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/seed-agents/seed-agents/exec/tool"
+	"github.com/seed-agents/seed-agents/schema/attachments"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/files"
 	"github.com/seed-agents/seed-agents/schema/memory"
@@ -16,6 +18,9 @@ import (
 type writtenOutput struct {
 	Summary string `json:"summary"`
 	api.AgentMemoryEntry
+	AttachmentID string `json:"id,omitempty"`
+	FinalURL     string `json:"finalUrl,omitempty"`
+	ContentType  string `json:"contentType,omitempty"`
 }
 
 type deletedOutput struct {
@@ -26,37 +31,96 @@ type deletedOutput struct {
 
 func (m memoryAddress) planWrite(r Request) (tool.Operation, error) {
 	var options struct {
-		Delete bool `json:"delete"`
+		Delete         bool   `json:"delete"`
+		FromURL        string `json:"fromUrl"`
+		FromAttachment string `json:"fromAttachment"`
 	}
 	if err := tool.Decode("options", r.Options, &options); err != nil {
 		return tool.Operation{}, err
 	}
-	path, err := memory.CleanFilePath(r.Rest)
+	// Models fill in the fields that they do not need with empty text.
+	if countTrue(r.Content != nil && *r.Content != "", options.Delete, options.FromURL != "", options.FromAttachment != "") > 1 {
+		return tool.Operation{}, errors.New("give only one of content, options.delete, options.fromUrl and options.fromAttachment")
+	}
+	clean := memory.CleanFilePath
+	if options.FromURL != "" || options.FromAttachment != "" {
+		clean = memory.CleanPath
+	}
+	of := memoryOf(r.Call)
+	of.QuotaMiB = m.QuotaMiB
+	path, err := clean(r.Rest)
 	switch {
 	case err != nil:
 		return tool.Operation{}, err
-	case options.Delete && r.Content != nil && *r.Content != "":
-		return tool.Operation{}, errors.New("give content or options.delete, not both")
+	case options.FromURL != "":
+		return m.download(of, path, options.FromURL), nil
+	case options.FromAttachment != "":
+		return savedAttachment(of, path, r.SessionID, strings.TrimPrefix(options.FromAttachment, attachmentPrefix)), nil
 	case options.Delete:
-		return deletion(memoryOf(r.Call), path), nil
+		return deletion(of, path), nil
 	case r.Content == nil:
 		return tool.Operation{}, errors.New("content is required; to remove the file, set options.delete")
 	}
-	return m.replacement(memoryOf(r.Call), path, *r.Content), nil
+	return m.replacement(of, path, *r.Content), nil
+}
+
+func countTrue(conditions ...bool) (count int) {
+	for _, holds := range conditions {
+		if holds {
+			count++
+		}
+	}
+	return count
+}
+
+func writeFile(tx *database.Tx, of memory.Of, path string, content files.Staged) (writtenOutput, error) {
+	entry, err := of.Write(tx, path, content)
+	return writtenOutput{Summary: fmt.Sprintf("Wrote %s/%s (%d bytes)", memoryPrefix, path, entry.Size), AgentMemoryEntry: entry}, err
 }
 
 func (m memoryAddress) replacement(of memory.Of, path, content string) tool.Operation {
 	var staged files.Staged
 	return tool.Operation{
 		Perform: func(ctx context.Context, _ []byte) (_ any, err error) {
-			staged, err = files.Stage(ctx, m.db, strings.NewReader(content))
+			staged, err = of.Stage(ctx, m.DB, path, int64(len(content)), strings.NewReader(content))
+			return nil, err
+		},
+		Commit:  func(tx *database.Tx) (any, error) { return writeFile(tx, of, path, staged) },
+		Discard: func() { staged.Discard(m.DB) },
+	}
+}
+
+func (m memoryAddress) download(of memory.Of, path, url string) tool.Operation {
+	var fetched memory.Download
+	return tool.Operation{
+		Permission: downloadPermission,
+		Perform: func(ctx context.Context, _ []byte) (_ any, err error) {
+			fetched, err = of.StageDownload(ctx, m.DB, m.Web, url, path)
 			return nil, err
 		},
 		Commit: func(tx *database.Tx) (any, error) {
-			entry, err := of.Write(tx, path, staged)
-			return writtenOutput{fmt.Sprintf("Wrote %s/%s (%d bytes)", memoryPrefix, path, entry.Size), entry}, err
+			output, err := writeFile(tx, of, fetched.Path, fetched.Content)
+			output.FinalURL, output.ContentType = fetched.FinalURL, fetched.ContentType
+			return output, err
 		},
+		Discard: func() { fetched.Content.Discard(m.DB) },
 	}
+}
+
+func savedAttachment(of memory.Of, path, sessionID, id string) tool.Operation {
+	return tool.Operation{Commit: func(tx *database.Tx) (any, error) {
+		info, content, err := attachments.Open(tx, sessionID, id)
+		if err != nil {
+			return nil, err
+		}
+		shared, err := content.Share(tx, of.Owner)
+		if err != nil {
+			return nil, err
+		}
+		output, err := writeFile(tx, of, cmp.Or(path, "attachments/"+memory.Segment(info.Name, info.ID)), shared)
+		output.AttachmentID, output.MimeType = info.ID, cmp.Or(output.MimeType, info.MimeType)
+		return output, err
+	}}
 }
 
 func deletion(of memory.Of, path string) tool.Operation {

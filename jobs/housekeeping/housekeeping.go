@@ -48,7 +48,7 @@ func (sweep) Kind() string  { return "housekeeping" }
 func (sweep) Queue() string { return Queue }
 
 // Install registers the job, and schedules it unless it already is. Each run
-// schedules the next.
+// schedules the next. It must come before any request or job is served.
 func Install(ctx context.Context, q *queue.Queue) error {
 	next := func(tx *database.Tx) error { return q.AddAfter(tx, sweep{}, interval) }
 	queue.Register(q, queue.Kind[sweep]{
@@ -61,6 +61,9 @@ func Install(ctx context.Context, q *queue.Queue) error {
 		Abandon: func(tx *database.Tx, _ sweep, _ error) error { return next(tx) },
 	})
 	return q.DB.Write(ctx, func(tx *database.Tx) error {
+		if err := files.DiscardInterrupted(tx); err != nil {
+			return err
+		}
 		if scheduled, err := queue.Has(tx, sweep{}); err != nil || scheduled {
 			return err
 		}

@@ -1,32 +1,39 @@
 package attachments
 
 import (
-	"net/http"
+	"bytes"
+	"image"
+	_ "image/gif" // these register their formats with image.DecodeConfig
+	_ "image/jpeg"
+	_ "image/png"
+
+	_ "golang.org/x/image/webp"
 
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/files"
 )
 
-// MaxImageBytes is the largest image that is shown to a model.
-const MaxImageBytes = 4_500_000
-
-// sniffBytes is all that http.DetectContentType looks at.
-const sniffBytes = 512
+const (
+	// MaxImageBytes is the largest image that is shown to a model.
+	MaxImageBytes = 4_500_000
+	// MaxImageSide is the most pixels across or down that every provider takes.
+	MaxImageSide = 8000
+)
 
 // ImageType returns the MIME type under which content can be shown to a model,
 // or "" if it cannot. It goes by the bytes, since a provider refuses the whole
-// request over an image whose stated type is wrong.
+// request, and so every later one, over an image that is not what it claims.
 func ImageType(q database.Reader, content files.Content) (string, error) {
 	if content.Size > MaxImageBytes {
 		return "", nil
 	}
-	head, err := content.Head(q, sniffBytes)
+	data, err := content.ReadAll(q)
 	if err != nil {
 		return "", err
 	}
-	switch mimeType := http.DetectContentType(head); mimeType {
-	case "image/png", "image/jpeg", "image/gif", "image/webp":
-		return mimeType, nil
+	header, format, unreadable := image.DecodeConfig(bytes.NewReader(data))
+	if unreadable != nil || min(header.Width, header.Height) < 1 || max(header.Width, header.Height) > MaxImageSide {
+		return "", nil
 	}
-	return "", nil
+	return "image/" + format, nil
 }

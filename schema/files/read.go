@@ -24,11 +24,8 @@ func Find(q database.Reader, id int64) (Content, error) {
 }
 
 // ReadAll reads the whole content within q's snapshot, so it is for a few MiB.
-func (c Content) ReadAll(q database.Reader) ([]byte, error) { return c.Head(q, c.Size) }
-
-// Head is ReadAll for the first length bytes.
-func (c Content) Head(q database.Reader, length int64) ([]byte, error) {
-	data := make([]byte, min(length, c.Size))
+func (c Content) ReadAll(q database.Reader) ([]byte, error) {
+	data := make([]byte, c.Size)
 	_, err := io.ReadFull(c.reader(0, func(fn func(database.Reader) error) error { return fn(q) }), data)
 	return data, err
 }

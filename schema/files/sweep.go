@@ -12,6 +12,10 @@ func Sweep(tx *database.Tx) (found bool, err error) {
 	if err != nil || id == 0 {
 		return false, err
 	}
+	// From here on nobody can keep it, even if the clock steps back.
+	if err := tx.Exec(discardWhere+`id = ?`, id); err != nil {
+		return false, err
+	}
 	chunkIDs, err := database.All(tx, database.ScanValue[int64], `
 		DELETE FROM content_chunks WHERE content_id = ?1
 			AND start IN (SELECT start FROM content_chunks WHERE content_id = ?1 LIMIT ?2)
@@ -20,8 +24,7 @@ func Sweep(tx *database.Tx) (found bool, err error) {
 		return false, err
 	}
 	for _, chunkID := range chunkIDs {
-		err := tx.Exec(`DELETE FROM chunks WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM content_chunks WHERE chunk_id = ?1)`, chunkID)
-		if err != nil {
+		if err := dropIfUnused(tx, chunkID); err != nil {
 			return false, err
 		}
 	}
@@ -29,4 +32,10 @@ func Sweep(tx *database.Tx) (found bool, err error) {
 		err = tx.Exec(`DELETE FROM contents WHERE id = ?`, id)
 	}
 	return true, err
+}
+
+// DiscardInterrupted frees what an earlier process staged for writes that it
+// never finished. Uploads stay. Call it before anything is staged.
+func DiscardInterrupted(tx *database.Tx) error {
+	return tx.Exec(discardWhere + isStaged + ` AND id NOT IN (SELECT content_id FROM uploads)`)
 }

@@ -17,7 +17,11 @@ import (
 )
 
 // Of names one agent's memory.
-type Of struct{ Owner, AgentID string }
+type Of struct {
+	Owner, AgentID string
+	// QuotaMiB is the owner's storage quota, or zero for none. Only writes need it.
+	QuotaMiB int
+}
 
 // File is a file's entry and its bytes.
 type File struct {
@@ -69,57 +73,6 @@ func (m Of) Open(q database.Reader, path string) (File, error) {
 	}
 	content, err := files.Find(q, found.contentID)
 	return File{found.AgentMemoryEntry, content}, err
-}
-
-// Write creates or replaces a file, and creates its parents.
-func (m Of) Write(tx *database.Tx, path string, content files.Staged) (api.AgentMemoryEntry, error) {
-	entry := api.AgentMemoryEntry{Path: path, Type: api.EntryFile, Size: content.Size, UpdatedAt: tx.Now, MimeType: MimeType(path)}
-	missing, err := m.missingParents(tx, path)
-	if err != nil {
-		return entry, err
-	}
-	for _, directory := range missing {
-		if err := tx.Exec(`INSERT INTO memory VALUES (?, ?, ?, NULL, 0, ?)`, m.AgentID, directory, parentOf(directory), tx.Now); err != nil {
-			return entry, err
-		}
-	}
-	contentID, err := content.Keep(tx)
-	if err != nil {
-		return entry, err
-	}
-	store.HintAgent(tx, m.Owner, m.AgentID, api.HintAgentMemoryChanged)
-	return entry, tx.Exec(`
-		INSERT INTO memory VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-		ON CONFLICT DO UPDATE SET content_id = ?4, size = ?5, updated_at = ?6`,
-		m.AgentID, path, parentOf(path), contentID, content.Size, tx.Now)
-}
-
-// CheckWritable fails as Write would, so that a caller can find out before it
-// stages anything.
-func (m Of) CheckWritable(q database.Reader, path string) error {
-	_, err := m.missingParents(q, path)
-	return err
-}
-
-// missingParents lists the directories that a file at path needs and lacks. It
-// fails if a directory is at path, or a file is in the way.
-func (m Of) missingParents(q database.Reader, path string) (missing []string, err error) {
-	for at := path; at != ""; at = parentOf(at) {
-		found, err := m.find(q, at)
-		switch {
-		case err != nil:
-			return nil, err
-		case found.Type == api.EntryDir && at == path:
-			return nil, badPath("%s is a directory; delete it before writing a file there", path)
-		case found.Type == api.EntryFile && at != path:
-			return nil, badPath("%s is inside %s, which is a file", path, at)
-		case found.Type != "":
-			return missing, nil
-		case at != path:
-			missing = append(missing, at)
-		}
-	}
-	return missing, nil
 }
 
 // Delete removes a file, or a directory with all that is in it, and reports

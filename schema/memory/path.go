@@ -4,13 +4,17 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"unicode"
 
 	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/cliptext"
 )
 
 const (
 	maxPathBytes = 512
 	maxSegments  = 16
+	// maxNameBytes is the longest name that Segment makes.
+	maxNameBytes = 256
 )
 
 // CleanPath returns the stored form of a path: segments joined by "/", with
@@ -46,6 +50,23 @@ func CleanFilePath(raw string) (string, error) {
 		return "", badPath("must name a file or directory inside memory")
 	}
 	return cleaned, err
+}
+
+// Segment makes one segment of a path from a file's name, which came from
+// elsewhere and must not choose the directory. It returns fallback if nothing
+// usable is left.
+func Segment(name, fallback string) string {
+	name = strings.Map(func(r rune) rune {
+		if r == '/' || r == '\\' || unicode.IsControl(r) {
+			return '_'
+		}
+		return r
+	}, name) // Map also repairs invalid UTF-8
+	name = strings.TrimSpace(cliptext.Bytes(name, maxNameBytes))
+	if name == "" || name == "." || name == ".." {
+		return fallback
+	}
+	return name
 }
 
 func badPath(format string, args ...any) error {

@@ -31,6 +31,7 @@ type AgentMemoryFile struct {
 	Encoding  string  `json:"encoding"`
 	Content   *string `json:"content,omitempty"` // Set, even if empty, with EncodingUTF8.
 	Data      []byte  `json:"data,omitempty"`    // Set with EncodingBinary.
+	Offset    int64   `json:"offset,omitempty"`  // Where Data starts in the file.
 }
 
 // MemoryTotals sums up an agent's whole memory.
@@ -75,10 +76,14 @@ type ListAgentMemoryDirResponse struct {
 	Truncated  bool               `json:"truncated,omitempty"`
 }
 
-// ReadAgentMemoryFile reads a file.
+// ReadAgentMemoryFile reads a file of up to 128 MiB, or with Offset or Length
+// that much of any file. Such a range always comes as EncodingBinary, and is
+// shorter than Length only where the file ends.
 type ReadAgentMemoryFile struct {
 	AgentID string `json:"agentId" check:"name"`
 	Path    string `json:"path" check:"max=4096"`
+	Offset  *int64 `json:"offset,omitempty" check:"min=0"`
+	Length  *int64 `json:"length,omitempty" check:"min=1"`
 }
 
 // Reply returns an empty response.

@@ -2,10 +2,10 @@ package actions
 
 import (
 	"bytes"
+	"context"
 	"net/http"
 
 	"github.com/seed-agents/seed-agents/schema/database"
-	"github.com/seed-agents/seed-agents/schema/files"
 	"github.com/seed-agents/seed-agents/schema/memory"
 	"github.com/seed-agents/seed-agents/wire/api"
 )
@@ -13,11 +13,11 @@ import (
 const (
 	maxTreeEntries      = 2000
 	maxDirectoryEntries = 100_000
-	// maxFileResponse is the largest file that one response may carry.
-	maxFileResponse = 128 << 20
 )
 
-func (c *call) memory() memory.Of { return memory.Of{Owner: c.access.Owner, AgentID: c.access.AgentID} }
+func (c *call) memory() memory.Of {
+	return memory.Of{Owner: c.access.Owner, AgentID: c.access.AgentID, QuotaMiB: c.Limits.StorageMiB}
+}
 
 func listAgentMemory(c *call, q database.Reader, r *api.ListAgentMemory) (*api.ListAgentMemoryResponse, error) {
 	listing, err := c.memory().ListAll(q, maxTreeEntries)
@@ -52,12 +52,23 @@ func readAgentMemoryFile(c *call, r *api.ReadAgentMemoryFile) (*api.ReadAgentMem
 	if err != nil {
 		return nil, err
 	}
-	if found.Size > maxFileResponse {
-		return nil, api.Errorf(http.StatusRequestEntityTooLarge, "%s has %d bytes, and one response holds at most %d", path, found.Size, maxFileResponse)
-	}
-	data, err := found.Content.Bytes(c.ctx, c.DB, 0, found.Size)
 	file := api.AgentMemoryFile{Path: path, Size: found.Size, UpdatedAt: found.UpdatedAt, MimeType: found.MimeType}
-	if memory.IsText(data) {
+	if r.Offset != nil {
+		file.Offset = *r.Offset
+	}
+	length := found.Size - file.Offset
+	if r.Length != nil {
+		length = min(length, *r.Length)
+	}
+	switch {
+	case length < 0:
+		return nil, invalid("offset is past the end of %s, which has %d bytes", path, found.Size)
+	case length > maxFileResponse:
+		return nil, api.Errorf(http.StatusRequestEntityTooLarge,
+			"%s has %d bytes, and one response holds at most %d; read it in parts with offset and length", path, found.Size, maxFileResponse)
+	}
+	data, err := c.loadFile(found.Content, file.Offset, length)
+	if r.Offset == nil && r.Length == nil && memory.IsText(data) {
 		file.Encoding, file.Content = api.EncodingUTF8, new(string(data))
 	} else {
 		file.Encoding, file.Data = api.EncodingBinary, data
@@ -70,13 +81,33 @@ func writeAgentMemoryFile(c *call, r *api.WriteAgentMemoryFile) (mutation, error
 	if err != nil {
 		return nil, err
 	}
-	if err := c.DB.Read(c.ctx, func(q database.Reader) error { return c.memory().CheckWritable(q, path) }); err != nil {
-		return nil, err
-	}
-	staged, err := files.Stage(c.ctx, c.DB, bytes.NewReader(r.Content))
+	staged, err := c.memory().Stage(c.ctx, c.DB, path, int64(len(r.Content)), bytes.NewReader(r.Content))
+	c.discardUnlessKept(staged)
 	return func(tx *database.Tx) (any, error) {
 		entry, err := c.memory().Write(tx, path, staged)
 		return &api.WriteAgentMemoryFileResponse{AgentID: r.AgentID, Entry: entry}, err
+	}, err
+}
+
+func downloadAgentMemoryFile(c *call, r *api.DownloadAgentMemoryFile) (mutation, error) {
+	path, err := memory.CleanPath(r.Path)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(c.ctx)
+	defer cancel()
+	defer context.AfterFunc(c.Stopping, cancel)()
+
+	fetched, err := c.memory().StageDownload(ctx, c.DB, c.Web, r.URL, path)
+	if err != nil && c.Stopping.Err() != nil {
+		return nil, api.Errorf(http.StatusServiceUnavailable, "The server is stopping, so the download was not stored; try again")
+	}
+	c.discardUnlessKept(fetched.Content)
+	return func(tx *database.Tx) (any, error) {
+		entry, err := c.memory().Write(tx, fetched.Path, fetched.Content)
+		return &api.DownloadAgentMemoryFileResponse{
+			AgentID: r.AgentID, Entry: entry, FinalURL: fetched.FinalURL, ContentType: fetched.ContentType,
+		}, err
 	}, err
 }
 

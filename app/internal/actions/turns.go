@@ -1,10 +1,13 @@
 package actions
 
 import (
+	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/seed-agents/seed-agents/jobs/runs"
+	"github.com/seed-agents/seed-agents/schema/attachments"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
@@ -13,6 +16,7 @@ import (
 const (
 	maxMessageBytes = 64 << 10
 	maxContextLines = 64
+	maxAttachments  = 16
 )
 
 func messageSession(c *call, r *api.MessageSession) (mutation, error) {
@@ -25,6 +29,9 @@ func messageSession(c *call, r *api.MessageSession) (mutation, error) {
 		if err != nil {
 			return nil, err
 		}
+		if messages[0].Attachments, err = attached(tx, session.ID, r.Content); err != nil {
+			return nil, err
+		}
 		run, err := c.Engine.Post(tx, &session, messages, r.Timezone)
 		if run != nil {
 			c.awaited = run.ID
@@ -33,7 +40,7 @@ func messageSession(c *call, r *api.MessageSession) (mutation, error) {
 	}, err
 }
 
-// userMessages makes an event of each text part. The other parts go on the first.
+// userMessages makes an event of each text part. Context goes on the first.
 func userMessages(c *call, parts []api.MessagePart) ([]api.Payload, error) {
 	var messages []api.Payload
 	var lines []string
@@ -49,8 +56,6 @@ func userMessages(c *call, parts []api.MessagePart) ([]api.Payload, error) {
 			})
 		case api.PartContext:
 			lines = append(lines, part.Lines...)
-		case api.PartAttachment:
-			return nil, api.Errorf(http.StatusNotFound, "Attachment not found: %s", part.ID)
 		}
 	}
 	switch {
@@ -63,6 +68,31 @@ func userMessages(c *call, parts []api.MessagePart) ([]api.Payload, error) {
 	}
 	messages[0].ContextLines = lines
 	return messages, nil
+}
+
+// attached describes the attachments that parts name, each once.
+func attached(q database.Reader, sessionID string, parts []api.MessagePart) ([]api.SessionAttachmentInfo, error) {
+	var ids []string
+	for _, part := range parts {
+		if part.Type == api.PartAttachment && !slices.Contains(ids, part.ID) {
+			ids = append(ids, part.ID)
+		}
+	}
+	if len(ids) > maxAttachments {
+		return nil, invalid("content has %d attachments, and the limit is %d", len(ids), maxAttachments)
+	}
+	var infos []api.SessionAttachmentInfo
+	for _, id := range ids {
+		info, _, err := attachments.Open(q, sessionID, id)
+		if errors.Is(err, attachments.ErrNotFound) {
+			err = api.Errorf(http.StatusNotFound, "Attachment not found: %s; upload it to this session first", id)
+		}
+		if err != nil {
+			return nil, err
+		}
+		infos = append(infos, info)
+	}
+	return infos, nil
 }
 
 func messageAnswer(c *call, run store.Run) (any, error) {

@@ -1,0 +1,61 @@
+package actions
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/seed-agents/seed-agents/app/internal/auth"
+	"github.com/seed-agents/seed-agents/schema/files"
+	"github.com/seed-agents/seed-agents/wire/api"
+)
+
+func init() {
+	register(
+		action{handler: prepares(downloadAgentMemoryFile), access: needs(auth.Write, onAgent), once: true},
+		action{handler: prepares(uploadSessionAttachment), access: needs(auth.Chat, onSession)},
+		action{handler: loads(readSessionAttachment), access: needs(auth.Read, onSession)},
+		action{handler: writes(beginFileUpload), access: onNewUpload, once: true},
+		action{handler: prepares(appendFileUploadChunk), access: onOpenUpload, once: true},
+		action{handler: prepares(commitFileUpload), access: onOpenUpload, once: true},
+		action{handler: writes(abortFileUpload), access: onOpenUpload, once: true},
+	)
+}
+
+const (
+	// maxFileResponse is the most of a file that one response may carry.
+	maxFileResponse = 128 << 20
+	// smallFileResponse is the most that is answered without a share of the budget.
+	smallFileResponse = 64 << 10
+	responseWait      = 10 * time.Second
+)
+
+// responseBudget is the file bytes that the process's responses may hold at once.
+var responseBudget = semaphore.NewWeighted(2 * maxFileResponse)
+
+var errSendingTooMuch = &api.Error{
+	Status: http.StatusServiceUnavailable, RetryAfter: time.Second,
+	Message: "The server is sending too many large files at once; try again",
+}
+
+// loadFile reads bytes for the response. They hold their share of the budget
+// until the request's context ends, which is once the response has been sent.
+func (c *call) loadFile(content files.Content, offset, length int64) ([]byte, error) {
+	if length > smallFileResponse {
+		wait, cancel := context.WithTimeout(c.ctx, responseWait)
+		defer cancel()
+		if responseBudget.Acquire(wait, length) != nil {
+			return nil, errSendingTooMuch
+		}
+		context.AfterFunc(c.ctx, func() { responseBudget.Release(length) })
+	}
+	return content.Bytes(c.ctx, c.DB, offset, length)
+}
+
+// discardUnlessKept frees staged before the request is answered, should its
+// mutation fail or never run.
+func (c *call) discardUnlessKept(staged files.Staged) {
+	c.discard = func() { staged.Discard(c.DB) }
+}
