@@ -2,13 +2,16 @@ package replica
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"os"
 	"time"
 
+	"github.com/seed-agents/seed-agents/schema/replica/internal/child"
 	"github.com/seed-agents/seed-agents/schema/replica/internal/history"
 	"github.com/seed-agents/seed-agents/schema/replica/internal/lease"
+	"github.com/seed-agents/seed-agents/schema/replica/internal/local"
 )
 
 // Info describes a replica that could be reached.
@@ -28,6 +31,21 @@ type Info struct {
 	Damage error
 	// Writes is nil if the store accepts writes and deletes, and honours conditions on writes.
 	Writes error
+
+	history string
+}
+
+// Admits returns ErrUnrelated or ErrRewound if a server would refuse to start
+// with the database in db and this replica.
+func (i Info) Admits(ctx context.Context, db *sql.DB) error {
+	if i.Unused || i.DatabaseID == "" {
+		return nil
+	}
+	id, err := local.ReadIdentity(ctx, db)
+	if err != nil {
+		return err
+	}
+	return child.Related(id, i.DatabaseID, i.history)
 }
 
 // Inspect reports on a replica without taking its lease. It writes and removes
@@ -37,7 +55,7 @@ func Inspect(ctx context.Context, cfg Config) (Info, error) {
 	if err != nil {
 		return Info{}, fmt.Errorf("replica %s: %w", cfg, err)
 	}
-	info := Info{Unused: v.unused(), DatabaseID: v.record.DatabaseID, Files: len(v.files)}
+	info := Info{Unused: v.unused(), DatabaseID: v.record.DatabaseID, Files: len(v.files), history: v.record.History}
 	for _, f := range v.files {
 		info.Size += f.Size
 	}

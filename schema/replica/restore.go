@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"time"
@@ -59,6 +60,13 @@ func Restore(ctx context.Context, opts RestoreOptions) (Restored, error) {
 		return Restored{}, fmt.Errorf("%s is a folder: name the file to create", output)
 	} else if err == nil && !opts.Force {
 		return Restored{}, fmt.Errorf("%s: %w: choose another name, or use --force to move it aside", output, fs.ErrExist)
+	} else if err == nil {
+		// A killed server's replicator goes on writing beside the database for a moment.
+		lock, err := local.DB(output).Lock(ctx, cmp.Or(opts.Config.Logger, slog.Default()))
+		if err != nil {
+			return Restored{}, err
+		}
+		defer func() { _ = lock.Close() }()
 	}
 	if opts.Progress == nil {
 		opts.Progress = func(Progress) {}

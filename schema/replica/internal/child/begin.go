@@ -55,7 +55,7 @@ func (p *process) claim(ctx context.Context, db *sql.DB) (state local.State, err
 	if unused {
 		err = os.RemoveAll(p.db.MetaDir())
 	} else if marker.DatabaseID != "" && marker.DatabaseID != id.DatabaseID && marker.TXID > 0 {
-		err = related(id, marker.DatabaseID, marker.History)
+		err = Related(id, marker.DatabaseID, marker.History)
 	}
 	if err == nil && (unused || id.History == "") {
 		id.History = rand.Text()

@@ -75,7 +75,7 @@ func (p *process) reconcile(ctx context.Context, marker lease.Marker, chain []st
 	}
 	// Without a marker, restore compares with the restored file instead.
 	if marker.DatabaseID != "" {
-		if err := related(id, marker.DatabaseID, marker.History); err != nil {
+		if err := Related(id, marker.DatabaseID, marker.History); err != nil {
 			return err
 		}
 	}
@@ -86,8 +86,8 @@ func (p *process) reconcile(ctx context.Context, marker lease.Marker, chain []st
 	return p.restore(ctx, marker, chain, id, reason)
 }
 
-// related returns nil if the local file is an earlier or later state of what the replica holds.
-func related(id local.Identity, databaseID, history string) error {
+// Related returns nil if the local file is an earlier or later state of what the replica holds.
+func Related(id local.Identity, databaseID, history string) error {
 	if id.Blank {
 		return nil
 	}
@@ -165,7 +165,7 @@ func (p *process) restore(ctx context.Context, marker lease.Marker, chain []stor
 	if err != nil {
 		return fmt.Errorf("%w: the restored database cannot be read: %v", history.ErrDamaged, err)
 	}
-	if err := related(current, restored.DatabaseID, restored.History); err != nil {
+	if err := Related(current, restored.DatabaseID, restored.History); err != nil {
 		return err
 	}
 	if err := errors.Join(ctx.Err(), p.lock.Check()); err != nil {
