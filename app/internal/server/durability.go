@@ -2,9 +2,14 @@ package server
 
 import (
 	"context"
+	"time"
 
 	"github.com/seed-agents/seed-agents/app/internal/config"
 )
+
+// partingWait is how long an acknowledgement may wait once shutdown has begun. It
+// leaves time for a 503, which is safe to retry where a cut connection is not.
+const partingWait = drainTime / 2
 
 // beforeEffect holds an outside effect until its intent is in the replica, and in
 // every mode until the lease is certain to be ours.
@@ -28,6 +33,7 @@ func (s *server) beforeAcknowledging() func(context.Context) error {
 	return func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, s.config.ReplicaWait)
 		defer cancel()
+		defer context.AfterFunc(s.stopping, func() { time.AfterFunc(partingWait, cancel) })()
 		return s.replicator.Sync(ctx)
 	}
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"runtime/debug"
 	"time"
@@ -61,11 +62,15 @@ func (s *server) health() api.Health {
 		report(api.HealthStopping, "it is shutting down")
 	case replication.State == replica.Standby && replication.Holder != "":
 		report(api.HealthStandby, "the replica's lease is held by "+replication.Holder)
+	case replication.State == replica.Restoring && replication.Restore.Done < replication.Restore.Total:
+		report(api.HealthStarting, fmt.Sprintf("restoring from the replica: %d of %d bytes", replication.Restore.Done, replication.Restore.Total))
 	case s.api.Backend.Load() == nil:
 		report(api.HealthStarting, "the database is not open yet")
 	case replication.State == replica.Degraded:
 		// The cause, which can name the bucket, is in the log.
-		report(api.HealthDegraded, "the replica cannot be reached or its lease renewed, so uploads and outside effects are paused")
+		report(api.HealthDegraded, "replication is failing, so uploads and outside effects are paused; the log has the cause")
+	case replication.Err != "":
+		report(api.HealthDegraded, "the replica is up to date, but its old files cannot be merged or deleted; the log has the cause")
 	}
 	return h
 }
