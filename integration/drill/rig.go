@@ -1,0 +1,145 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/seed-agents/seed-agents/integration/fakemodel"
+	"github.com/seed-agents/seed-agents/integration/fakes3"
+	"github.com/seed-agents/seed-agents/integration/harness"
+	"github.com/seed-agents/seed-agents/schema/secrets"
+	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/client"
+	"github.com/seed-agents/seed-agents/wire/principal"
+)
+
+// rig is one replica, the machines that use it, and an owner with one session.
+type rig struct {
+	options
+	out io.Writer
+
+	root, masterKey string
+	s3              *fakes3.Server
+	model           *fakemodel.Server
+	machines        []*harness.Server
+
+	owner              principal.Key
+	agentID, sessionID string
+	turns              int
+}
+
+func (r *rig) open() (err error) {
+	if r.root, err = os.MkdirTemp(r.dir, "seed-agents-drill-"); err != nil {
+		return err
+	}
+	if r.binary == "" {
+		if r.binary, err = harness.Build(r.root); err != nil {
+			return err
+		}
+	}
+	r.masterKey, r.owner = secrets.GenerateKey(), principal.GenerateKey()
+	r.model = fakemodel.Start(fakemodel.Sequence(fakemodel.Text("Noted.")), fakemodel.WithoutRecording())
+	if r.store == "memory" {
+		r.s3, err = fakes3.New()
+	} else {
+		r.s3, err = fakes3.NewSeaweed(r.root)
+	}
+	return err
+}
+
+func (r *rig) close() error {
+	for _, machine := range r.machines {
+		machine.KillAll()
+	}
+	if r.model != nil {
+		r.model.Close()
+	}
+	if r.s3 != nil {
+		r.s3.Close()
+	}
+	return os.RemoveAll(r.root)
+}
+
+func (r *rig) printf(format string, args ...any) { _, _ = fmt.Fprintf(r.out, format+"\n", args...) }
+
+// machine returns a server with a data folder of its own, not yet started.
+func (r *rig) machine() *harness.Server {
+	server := harness.NewServer(r.binary, filepath.Join(r.root, fmt.Sprint("machine-", len(r.machines))),
+		"--replica-url", r.s3.URL("drill"), "--lease-ttl-secs", strconv.Itoa(r.leaseSecs), "--replica-wait-secs=80")
+	server.Env = append(r.s3.Env(), "SEED_AGENTS_MASTER_KEY="+r.masterKey)
+	r.machines = append(r.machines, server)
+	return server
+}
+
+// first starts the first machine, and has a turn on it.
+func (r *rig) first(ctx context.Context) (*harness.Server, error) {
+	server := r.machine()
+	if err := server.Start(); err != nil {
+		return nil, err
+	}
+	c, err := server.Client(r.owner)
+	if err != nil {
+		return nil, err
+	}
+	if r.agentID, err = harness.CreateAgent(ctx, c, r.model.URL); err != nil {
+		return nil, err
+	}
+	created, err := client.Call(ctx, c, &api.CreateSession{AgentID: r.agentID})
+	if err != nil {
+		return nil, err
+	}
+	r.sessionID = created.SessionID
+	return server, r.turn(ctx, server)
+}
+
+func call[R any](ctx context.Context, r *rig, server *harness.Server, request api.Request[R]) (*R, error) {
+	c, err := server.Client(r.owner)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, harness.Patience)
+	defer cancel()
+	return client.Call(ctx, c, request)
+}
+
+// turn has one more turn acknowledged, and checks that every earlier one is there.
+func (r *rig) turn(ctx context.Context, server *harness.Server) error {
+	r.turns++
+	if _, err := call(ctx, r, server, harness.Message(r.sessionID, fmt.Sprint("turn ", r.turns))); err != nil {
+		return err
+	}
+	session, err := call(ctx, r, server, &api.GetSession{SessionID: r.sessionID})
+	if err == nil && len(session.Events) != 2*r.turns {
+		err = fmt.Errorf("the session has %d events after %d turns", len(session.Events), r.turns)
+	}
+	return err
+}
+
+// awaitReady is bounded by ctx alone, since a lease may outlast the harness's patience.
+func awaitReady(ctx context.Context, process *harness.Process) error {
+	for !strings.Contains(process.Log(), `"msg":"ready"`) {
+		select {
+		case <-process.Exited():
+			return fmt.Errorf("the server exited:\n%s", process.Log())
+		case <-ctx.Done():
+			return fmt.Errorf("%w:\n%s", ctx.Err(), process.Log())
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+	return nil
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
