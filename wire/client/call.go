@@ -56,7 +56,8 @@ func (c *Client) Do(ctx context.Context, name string, fields, out any) error {
 	return decodeResponse(name, body, out)
 }
 
-// Health reads the server's health. An unhealthy server gives an *api.Error.
+// Health reads the server's health. An unhealthy server gives an *api.Error that
+// lists its problems.
 func (c *Client) Health(ctx context.Context) (*api.Health, error) {
 	return getJSON[api.Health](ctx, c, c.routes.health)
 }
@@ -125,7 +126,10 @@ func refusal(resp *http.Response) *api.Error {
 	// The status is worth reporting even if the body breaks off.
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes))
 	e := new(api.Error)
-	if dagcbor.Unmarshal(body, e) != nil || e.Message == "" {
+	var health api.Health
+	if json.Unmarshal(body, &health) == nil && len(health.Problems) > 0 {
+		e.Message = health.Status + ": " + strings.Join(health.Problems, "; ")
+	} else if dagcbor.Unmarshal(body, e) != nil || e.Message == "" {
 		e.Message = "HTTP " + resp.Status
 		if text := strings.Join(strings.Fields(string(body)), " "); text != "" && utf8.ValidString(text) {
 			e.Message += fmt.Sprintf(": %.300s", text)

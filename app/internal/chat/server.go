@@ -57,7 +57,7 @@ func (o Options) reach(ctx context.Context, c *Conversation) (err error) {
 		return err
 	}
 	if err = probe(); refusalOf(err) != nil && transient(err) {
-		c.Screen.Note("Waiting for the server, which is not ready.")
+		c.Screen.Note("Waiting for the server (%v)", err)
 		err = persist(ctx, probe)
 	}
 	if err != nil {
