@@ -29,11 +29,14 @@ const (
 	maxFileResponse = 128 << 20
 	// smallFileResponse is the most that is answered without a share of the budget.
 	smallFileResponse = 64 << 10
-	responseWait      = 10 * time.Second
+	// responseBytes leaves room for everyday files beside one of the largest.
+	// Encoding makes short-lived copies, so the memory used is a few times this.
+	responseBytes = maxFileResponse + 32<<20
+	responseWait  = 10 * time.Second
 )
 
 // responseBudget is the file bytes that the process's responses may hold at once.
-var responseBudget = semaphore.NewWeighted(2 * maxFileResponse)
+var responseBudget = semaphore.NewWeighted(responseBytes)
 
 var errSendingTooMuch = &api.Error{
 	Status: http.StatusServiceUnavailable, RetryAfter: time.Second,
