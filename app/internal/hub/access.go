@@ -1,6 +1,8 @@
 package hub
 
 import (
+	"github.com/coder/websocket"
+
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
@@ -38,5 +40,12 @@ func (h *Hub) recheckAccess(n store.AccessChanged) {
 		} else {
 			h.leave(sub, joined)
 		}
+	}
+}
+
+// dropSigner closes the sockets on which a revoked signer has subscribed.
+func (h *Hub) dropSigner(n store.SignerRevoked) {
+	for s := range h.audience(signerTopic(n.Account, n.Signer)) {
+		s.disconnect(websocket.StatusPolicyViolation, "the signer was revoked")
 	}
 }

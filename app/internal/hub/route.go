@@ -28,6 +28,8 @@ func (h *Hub) route(notice any) error {
 		return h.changeAgent(n)
 	case store.AccessChanged:
 		h.recheckAccess(n)
+	case store.SignerRevoked:
+		h.dropSigner(n)
 	case store.AgentHint:
 		return h.hintAgent(n.Owner, n.Hint)
 	case windowEnded:

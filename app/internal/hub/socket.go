@@ -11,6 +11,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/seed-agents/seed-agents/app/internal/auth"
+	"github.com/seed-agents/seed-agents/app/internal/intake"
 	"github.com/seed-agents/seed-agents/wire/api"
 )
 
@@ -109,7 +110,11 @@ func (s *socket) receive(ctx context.Context) error {
 	if errors.Is(err, errUnread) {
 		return err
 	}
-	if refusal, ok := errors.AsType[*api.Error](err); ok {
+	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Status == http.StatusTooManyRequests {
+		// Clients subscribe again after a close, but not after an error frame.
+		s.disconnect(websocket.StatusTryAgainLater, "too many requests")
+		return err
+	} else if ok {
 		s.reply(api.ErrorFrame{Key: key, Message: refusal.Message, Code: refusal.Code})
 	} else if err != nil {
 		s.hub.Log.Error("a subscription failed", "error", err)
@@ -121,6 +126,9 @@ func (s *socket) receive(ctx context.Context) error {
 var errUnread = errors.New("a message could not be read to its end")
 
 func (s *socket) authenticate(ctx context.Context, format websocket.MessageType, reader io.Reader) (*auth.Caller, error) {
+	if err := intake.CountMessage(ctx); err != nil {
+		return nil, err
+	}
 	tooSlow := time.AfterFunc(messageTime, func() { _ = s.conn.CloseNow() })
 	body, err := s.hub.Bodies.Read(ctx, reader, -1, maxMessage)
 	tooSlow.Stop()
@@ -153,5 +161,5 @@ func (s *socket) handle(ctx context.Context, caller *auth.Caller) (key string, e
 		s.hub.Notify(func() { s.hub.unsubscribe(s, request.Key) })
 		return request.Key, nil
 	}
-	return request.Key, s.hub.subscribe(ctx, s, caller.AccountID, request)
+	return request.Key, s.hub.subscribe(ctx, s, caller, request)
 }

@@ -31,15 +31,22 @@ type opening struct {
 	afterSeq, lastSeq int64
 }
 
-func (h *Hub) subscribe(ctx context.Context, s *socket, account string, request api.Subscribe) error {
+func (h *Hub) subscribe(ctx context.Context, s *socket, caller *auth.Caller, request api.Subscribe) error {
 	kind, id, _ := strings.Cut(request.Key, "/")
-	o := &opening{subscription: &subscription{socket: s, key: topic{kind, id}, account: account, topics: map[topic]struct{}{}}}
+	o := &opening{subscription: &subscription{socket: s, key: topic{kind, id}, account: caller.AccountID, topics: map[topic]struct{}{}}}
 	if request.AfterSeq != nil {
 		o.afterSeq = *request.AfterSeq
 	}
 	return h.DB.ReadBetweenCommits(ctx, func(q database.Reader) error {
+		// A revocation is either seen here, or announced after the subscription opens.
+		if err := caller.StillSigns(q); err != nil {
+			return err
+		}
 		if err := o.read(q); err != nil {
 			return err
+		}
+		if caller.SignerID != caller.AccountID {
+			o.listenTo = append(o.listenTo, signerTopic(caller.AccountID, caller.SignerID))
 		}
 		h.Notify(func() { h.open(o) })
 		return nil

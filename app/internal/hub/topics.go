@@ -22,9 +22,13 @@ const (
 	kindJoined = "joined"
 	// kindAccess holds every subscription that rests on access to an agent.
 	kindAccess = "access"
+	// kindSigner holds the subscriptions that a delegated signer made for an account.
+	kindSigner = "signer"
 )
 
 func (t topic) key() string { return t.kind + "/" + t.id }
+
+func signerTopic(account, signer string) topic { return topic{kindSigner, account + "/" + signer} }
 
 // subscription is one key on one socket.
 type subscription struct {
