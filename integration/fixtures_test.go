@@ -71,7 +71,9 @@ func refusedStart(t testing.TB, server *harness.Server) string {
 	t.Helper()
 	process, err := server.Launch()
 	check(t, err)
-	receive(t, process.Exited())
+	if process.AwaitLog(`"msg":"ready"`) == nil {
+		t.Fatalf("the server started:\n%s", process.Log())
+	}
 	if process.Wait() == nil {
 		t.Fatalf("the server exited with status 0:\n%s", process.Log())
 	}

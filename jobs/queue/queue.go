@@ -60,6 +60,11 @@ type Queue struct {
 // New makes a queue that will work the named queues, each with so many
 // workers. Jobs of other queues can be inserted, and wait.
 func New(config Config, workers map[string]int) (*Queue, error) {
+	return newQueue(config, workers, time.Second)
+}
+
+// newQueue takes how often to look for jobs without being woken.
+func newQueue(config Config, workers map[string]int, poll time.Duration) (*Queue, error) {
 	q := &Queue{Config: config, workers: river.NewWorkers(), listener: newListener(), quarantine: make(chan struct{}, 1)}
 	queues := map[string]river.QueueConfig{}
 	for name, count := range workers {
@@ -72,7 +77,7 @@ func New(config Config, workers map[string]int) (*Queue, error) {
 		Logger:                      slog.New(warningsOnly{config.Log.Handler()}),
 		Hooks:                       []rivertype.Hook{river.HookInsertBeginFunc(makeNearJobAvailable)},
 		FetchCooldown:               river.FetchCooldownMin,
-		FetchPollInterval:           time.Second,
+		FetchPollInterval:           poll,
 		JobTimeout:                  -1, // a model call may take many minutes; each has its own deadline
 		MaxAttempts:                 maxAttempts,
 		CompletedJobRetentionPeriod: finishedRetention,

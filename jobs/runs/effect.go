@@ -42,7 +42,11 @@ func (a *attempt) perform(serverCtx, liveCtx context.Context) (any, error) {
 		return nil, err
 	}
 	if err := a.BeforeEffect(ctx); err != nil {
-		return nil, errors.Join(err, a.withdrawIntent(ctx))
+		err = errors.Join(err, a.withdrawIntent(ctx))
+		// A lost lease ends the server too. Waiting for that keeps the call open for
+		// the next start, where returning now would store it as failed.
+		<-ctx.Done()
+		return nil, err
 	}
 	effectCtx, cancelEffect := endingAfter(liveCtx, serverCtx, effectGrace)
 	defer cancelEffect()

@@ -13,6 +13,10 @@ import (
 // applicationID marks the file as ours in SQLite's header. It spells "SdAg".
 const applicationID = 0x53644167
 
+// headerSize is the length of SQLite's header. SQLite itself takes a file of one
+// byte for an empty one.
+const headerSize = 100
+
 // scanLimit is the largest file whose every page is checked at start-up.
 // Scanning more would hold up the work that a restart has to resume.
 const scanLimit = 32 << 20
@@ -46,6 +50,9 @@ func Check(ctx context.Context, path string) error {
 			return damaged(path, errors.New("it is empty, but its write-ahead log is not"))
 		}
 		return nil
+	}
+	if info.Size() < headerSize {
+		return damaged(path, errors.New("it is shorter than a database's header"))
 	}
 	if info.Size() <= scanLimit {
 		return inspect(ctx, path, pragmaCheck("quick_check"))
