@@ -95,7 +95,7 @@ func outlastFullDisk(t *testing.T, server *harness.Server, fill func() func(), w
 
 	free := fill()
 	write := &api.WriteAgentMemoryFile{AgentID: c.agentID, Path: "file", Content: file}
-	refuse(c.user, write, http.StatusInsufficientStorage, "disk is full")
+	_ = refuse(c.user, write, http.StatusInsufficientStorage, "disk is full")
 	close(release)
 	check(t, server.Process().AwaitLog("a job cannot write"))
 	health, _ := awaitHealthStatus(t, server, api.HealthDegraded)

@@ -3,6 +3,7 @@ package integration
 import (
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -67,7 +68,7 @@ func retryThrough503[R any](u *user, request api.Request[R]) (response *R) {
 	pollUntil(u.t, api.Name(request)+" is acknowledged", func() bool {
 		var err error
 		if response, err = client.Call(patient(u.t), u.Client, request); err != nil {
-			wantRefusal(u.t, err, http.StatusServiceUnavailable, "")
+			_ = wantRefusal(u.t, err, http.StatusServiceUnavailable, "")
 		}
 		return err == nil
 	})
@@ -101,7 +102,7 @@ func TestOutageInReplicaModeIsA503ThatIsSafeToRetry(t *testing.T) {
 		}
 	}
 	for _, retry := range []<-chan outcome[api.MessageSessionResponse]{begin(c.user, named), begin(c.user, unnamed)} {
-		wantRefusal(t, receive(t, retry).err, http.StatusServiceUnavailable, "again is safe")
+		_ = wantRefusal(t, receive(t, retry).err, http.StatusServiceUnavailable, "again is safe")
 	}
 	c.wantEchoes("with an id", "without one") // reads and turns have gone on
 	wantDegraded(t, c)
@@ -142,6 +143,27 @@ func TestOutageInOtherModesDelaysNoAnswer(t *testing.T) {
 	}
 }
 
+func TestHealthShowsAStoreThatRefusesDeletes(t *testing.T) {
+	t.Parallel()
+	b, file := s3Backup(t), filepath.Join(t.TempDir(), "litestream.yml")
+	check(t, os.WriteFile(file, []byte("dbs: [{replica: {}}]\nlevels: [{interval: 100ms}]\nl0-retention: 1ms\n"), 0o600))
+	b.s3.Intercept(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+		if r.Method == http.MethodDelete || r.URL.Query().Has("delete") {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		store.ServeHTTP(w, r)
+	})
+	c := b.chat(t, "--litestream-config", file)
+	health, _ := awaitHealthStatus(t, c.server, api.HealthDegraded)
+	wantPhrases(t, strings.Join(health.Problems, " "), "cannot be merged or deleted")
+	wantPhrases(t, operate(t, c.server, 1, "doctor"), "FAIL  replica writes")
+	c.say("one")
+
+	b.s3.Intercept(nil)
+	awaitHealthStatus(t, c.server, api.HealthOK)
+}
+
 func TestShutdownDoesNotWaitForASilentStore(t *testing.T) {
 	t.Parallel()
 	b := s3Backup(t)
@@ -158,7 +180,7 @@ func TestShutdownDoesNotWaitForASilentStore(t *testing.T) {
 		t.Fatal("the server exited with status 0, though its last commits were not uploaded")
 	}
 	wantPhrases(t, c.server.Process().Log(), "the last commits did not reach the replica")
-	wantRefusal(t, receive(t, waiting).err, http.StatusServiceUnavailable, "again is safe")
+	_ = wantRefusal(t, receive(t, waiting).err, http.StatusServiceUnavailable, "again is safe")
 
 	b.s3.Intercept(nil)
 	check(t, c.server.Start())

@@ -79,7 +79,7 @@ func TestRestoreProgressReachesLogAndHealth(t *testing.T) {
 		health, status := probeHealth(t, c.server)
 		return status == http.StatusServiceUnavailable && health.Replica.State == "restoring" && health.Replica.RestoreBytes > 0
 	})
-	refuse(c.user, &api.ListAgents{}, http.StatusServiceUnavailable, "restoring from the replica: 0 of")
+	_ = refuse(c.user, &api.ListAgents{}, http.StatusServiceUnavailable, "restoring from the replica: 0 of")
 
 	// Only a restore that has taken two seconds logs how far it has come.
 	time.AfterFunc(2*time.Second, func() { close(slow) })

@@ -98,7 +98,7 @@ func standbyTakesOver(t *testing.T, b backup) {
 	first := b.chat(t, "--lease-ttl-secs=3")
 	first.say("one")
 	second := first.movedTo(launchStandby(t, b, first.server))
-	refuse(second.user, &api.ListAgents{}, http.StatusServiceUnavailable, "lease is held by")
+	_ = refuse(second.user, &api.ListAgents{}, http.StatusServiceUnavailable, "lease is held by")
 	wantNoFile(t, second.server.DBPath())
 	first.say("two")
 

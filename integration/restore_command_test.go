@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -19,7 +20,9 @@ func TestRestoreNeverOverwritesWithoutForce(t *testing.T) {
 	empty := b.machine(t)
 	wantPhrases(t, operate(t, empty, 1, "restore"), "the replica is empty")
 	wantPhrases(t, operate(t, empty, 1, "backup", "verify"), "the replica is empty")
+	operate(t, empty, 0, "doctor")
 	wantNoFile(t, empty.DBPath())
+	wantNoFile(t, b.folder)
 
 	c := b.chat(t)
 	c.say("one")
@@ -45,6 +48,20 @@ func TestRestoreNeverOverwritesWithoutForce(t *testing.T) {
 	if strings.Contains(c.server.Process().Log(), "restoring from") {
 		t.Error("the server did not trust the restored file")
 	}
+}
+
+func TestForcedRestoreEndsAnOrphanedReplicator(t *testing.T) {
+	t.Parallel()
+	c := folderBackup(t).chat(t)
+	c.say("one")
+	orphan := replicatorOf(t, c.server)
+	check(t, orphan.Signal(syscall.SIGSTOP))
+	c.server.Kill()
+
+	operate(t, c.server, 0, "restore", "--force")
+	pollUntil(t, "the orphan is gone", func() bool { return !stillRuns(orphan) })
+	check(t, c.server.Start())
+	c.wantEchoes("one")
 }
 
 func TestRestoreToAPastTimeHoldAndRelease(t *testing.T) {

@@ -5,8 +5,12 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/seed-agents/seed-agents/schema/replica/internal/child"
 	"github.com/seed-agents/seed-agents/schema/replica/internal/history"
@@ -62,10 +66,9 @@ func Inspect(ctx context.Context, cfg Config) (Info, error) {
 	if !v.record.Released && v.age < v.record.TTL() {
 		info.Holder, info.LeaseExpiry = v.record.Holder, v.record.RenewedAt.Add(v.record.TTL())
 	}
-	if loc, _ := cfg.location(); loc.Dir != "" {
-		info.Writes = os.MkdirAll(loc.Dir, 0o700)
-	}
-	if info.Writes == nil {
+	if loc, _ := cfg.location(); loc.Dir != "" && missing(loc.Dir) {
+		info.Writes = canCreate(loc.Dir)
+	} else {
 		info.Writes = lease.Probe(ctx, v.store)
 	}
 	if err := v.describeHistory(ctx, &info); errors.Is(err, ErrDamaged) {
@@ -74,6 +77,22 @@ func Inspect(ctx context.Context, cfg Config) (Info, error) {
 		return Info{}, fmt.Errorf("replica %s: %w", cfg, err)
 	}
 	return info, nil
+}
+
+func missing(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// canCreate leaves the folder to the server, which may run as another user.
+func canCreate(dir string) error {
+	for missing(dir) {
+		dir = filepath.Dir(dir)
+	}
+	if err := unix.Access(dir, unix.W_OK|unix.X_OK); err != nil {
+		return fmt.Errorf("cannot create the replica's folder in %s: %w", dir, err)
+	}
+	return nil
 }
 
 func (v *view) describeHistory(ctx context.Context, info *Info) error {

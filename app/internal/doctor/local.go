@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/sys/unix"
 
 	"github.com/seed-agents/seed-agents/app/internal/config"
@@ -144,8 +145,5 @@ func (e *exam) masterKey(ctx context.Context) {
 // TryKey opens every secret in a database with key, and says so in words.
 func TryKey(q database.Reader, key secrets.Key) (string, error) {
 	opened, err := secrets.Verify(q, key)
-	if opened == 1 {
-		return "key " + key.ID + " fits the database, and opens 1 secret", err
-	}
-	return fmt.Sprintf("key %s fits the database, and opens %d secrets", key.ID, opened), err
+	return fmt.Sprintf("key %s fits the database, and opens %s", key.ID, english.Plural(opened, "secret", "")), err
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/seed-agents/seed-agents/schema/replica"
 )
@@ -25,7 +26,7 @@ func (e *exam) replica(ctx context.Context) {
 		e.fail(subject, err.Error(), "check the URL, that its bucket or folder exists, and AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 		return
 	}
-	e.ok(subject, "%s holds %s in %d files", e.Replica, humanize.Bytes(uint64(info.Size)), info.Files)
+	e.ok(subject, "%s holds %s in %s", e.Replica, humanize.Bytes(uint64(info.Size)), english.Plural(info.Files, "file", ""))
 	if info.Writes != nil {
 		e.fail("replica writes", info.Writes.Error(), "use a store with conditional writes, and keys that may put and delete objects under the prefix")
 	} else {

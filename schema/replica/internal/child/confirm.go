@@ -94,7 +94,7 @@ func (p *process) compareWithWAL(ctx context.Context, header ltx.Header) error {
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("%w: %v", errUncommitted, err)
+		return fmt.Errorf("%w: %s", errUncommitted, err.Error())
 	}
 	err = p.eachStagedPage(header, func(pgno uint32, page []byte) bool {
 		sum, fromWAL := sums[pgno]
@@ -121,7 +121,7 @@ func (p *process) eachStagedPage(header ltx.Header, matches func(pgno uint32, pa
 			return errUncommitted
 		}
 	}
-	if err == io.EOF {
+	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a truncated file.
 		return nil
 	}
 	return err

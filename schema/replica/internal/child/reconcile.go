@@ -163,7 +163,7 @@ func (p *process) restore(ctx context.Context, marker lease.Marker, chain []stor
 	}
 	restored, err := scratch.Identify(ctx)
 	if err != nil {
-		return fmt.Errorf("%w: the restored database cannot be read: %v", history.ErrDamaged, err)
+		return fmt.Errorf("%w: the restored database cannot be read: %s", history.ErrDamaged, err.Error())
 	}
 	if err := Related(current, restored.DatabaseID, restored.History); err != nil {
 		return err

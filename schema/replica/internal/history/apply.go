@@ -138,7 +138,7 @@ func (a *applier) copyPages(f store.File, src io.Reader, dst *pageWriter) error 
 	page := make([]byte, a.header.PageSize)
 	for {
 		var header ltx.PageHeader
-		if err := decoder.DecodePage(&header, page); err == io.EOF {
+		if err := decoder.DecodePage(&header, page); err == io.EOF { //nolint:errorlint // A wrapped EOF is a truncated file.
 			return errors.Join(decoder.Close(), dst.flush())
 		} else if err != nil {
 			return err

@@ -143,5 +143,5 @@ func Header(ctx context.Context, s store.Store, f store.File) (ltx.Header, error
 }
 
 func damaged(f store.File, cause error) error {
-	return fmt.Errorf("%w: level %d file %s: %v", ErrDamaged, f.Level, f.Name(), cause)
+	return fmt.Errorf("%w: level %d file %s: %s", ErrDamaged, f.Level, f.Name(), cause.Error())
 }
