@@ -18,14 +18,15 @@ const (
 )
 
 // CleanPath returns the stored form of a path: segments joined by "/", with
-// backslashes read as slashes, and "" for the top directory.
+// backslashes read as slashes, and "" for the top directory. Each segment is
+// trimmed, so that every path in a listing cleans to itself.
 func CleanPath(raw string) (string, error) {
 	if strings.ContainsRune(raw, 0) {
 		return "", badPath("must not contain a NUL character")
 	}
 	var segments []string
-	for segment := range strings.SplitSeq(strings.ReplaceAll(strings.TrimSpace(raw), `\`, "/"), "/") {
-		switch segment {
+	for segment := range strings.SplitSeq(strings.ReplaceAll(raw, `\`, "/"), "/") {
+		switch segment = strings.TrimSpace(segment); segment {
 		case "", ".":
 		case "..":
 			return "", badPath(`must not contain ".."`)
