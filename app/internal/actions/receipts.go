@@ -41,6 +41,9 @@ type receiptKeys struct {
 	// contentID is set when the write needs the third way.
 	contentID string
 	isRetry   bool
+	// bySignature and borrowed say how a receipt was found: as this envelope's own,
+	// or as that of another envelope with the same id or content.
+	bySignature, borrowed bool
 }
 
 func (c *call) receiptKeys() (keys *receiptKeys, err error) {
@@ -82,9 +85,15 @@ func (k *receiptKeys) byContent() store.RequestID {
 // may have deleted its subject.
 func (k *receiptKeys) authorizeOrFind(q database.Reader) (*store.Receipt, error) {
 	receipt, err := store.ReceiptBySignature(q, k.Timestamp, k.Signature)
-	if err != nil || receipt != nil {
+	if k.bySignature = receipt != nil; err != nil || k.bySignature {
 		return receipt, err
 	}
+	receipt, err = k.authorizeOrBorrow(q)
+	k.borrowed = receipt != nil
+	return receipt, err
+}
+
+func (k *receiptKeys) authorizeOrBorrow(q database.Reader) (*store.Receipt, error) {
 	if k.contentID != "" {
 		receipt, err := store.ReceiptByID(q, k.byContent())
 		k.isRetry = err == nil && receipt != nil && time.Since(time.UnixMilli(receipt.CreatedAt)) < retryWindow
@@ -95,7 +104,7 @@ func (k *receiptKeys) authorizeOrFind(q database.Reader) (*store.Receipt, error)
 	if err := k.authorize(q); err != nil || k.clientID == "" {
 		return nil, err
 	}
-	receipt, err = store.ReceiptByID(q, k.byClientID())
+	receipt, err := store.ReceiptByID(q, k.byClientID())
 	if err == nil && receipt != nil && !bytes.Equal(receipt.Fingerprint, k.fingerprint) {
 		return nil, errIDReused
 	}
@@ -112,9 +121,18 @@ func (k *receiptKeys) keep(tx *database.Tx, receipt store.Receipt) error {
 	return store.KeepReceiptBySignature(tx, k.Timestamp, k.Signature, receipt)
 }
 
+// adopt gives this envelope a borrowed receipt for its own. The id or content
+// that found it may be freed while the envelope can still be replayed.
+func (k *receiptKeys) adopt(receipt store.Receipt) error {
+	return k.DB.Write(context.WithoutCancel(k.ctx), func(tx *database.Tx) error {
+		return store.KeepReceiptBySignature(tx, k.Timestamp, k.Signature, receipt)
+	})
+}
+
 // unacknowledged makes the next request with this content a retry.
 func (k *receiptKeys) unacknowledged(receipt store.Receipt) error {
-	if k.contentID == "" {
+	// A replay must not make the client's next, new request pass for a retry.
+	if k.contentID == "" || k.bySignature {
 		return nil
 	}
 	receipt.Fingerprint = k.fingerprint
@@ -126,15 +144,5 @@ func (k *receiptKeys) acknowledged() error {
 	if !k.isRetry {
 		return nil
 	}
-	return k.DB.Write(context.WithoutCancel(k.ctx), func(tx *database.Tx) error {
-		receipt, err := store.ReceiptByID(tx, k.byContent())
-		if err != nil || receipt == nil {
-			return err
-		}
-		// The retry's own envelope must not count as a new write either.
-		if err := k.keep(tx, *receipt); err != nil {
-			return err
-		}
-		return store.DropReceiptByID(tx, k.byContent())
-	})
+	return k.DB.Write(context.WithoutCancel(k.ctx), func(tx *database.Tx) error { return store.DropReceiptByID(tx, k.byContent()) })
 }

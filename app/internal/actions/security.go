@@ -21,6 +21,7 @@ func init() {
 		"SetAgentPublicChat":      audits("AgentID", "PublicChat"),
 		"SetModelProvider":        auditProvider,
 		"SetSecret":               audits("Name"),
+		"SetToolPolicy":           audits("", "Policy"),
 	} {
 		table[name].audit = rule
 	}

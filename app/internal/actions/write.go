@@ -23,11 +23,7 @@ func (c *call) write() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Looking first spares a repeat both the preparation and the writer.
-	receipt, err := database.Get(c.ctx, c.DB, keys.authorizeOrFind)
-	if err == nil && receipt == nil {
-		receipt, err = c.commit(keys)
-	}
+	receipt, err := c.findOrCommit(keys)
 	if err != nil {
 		return nil, err
 	}
@@ -36,6 +32,28 @@ func (c *call) write() ([]byte, error) {
 		return nil, err
 	}
 	return response, outcome
+}
+
+// findOrCommit returns the write's first outcome, which from then on is the
+// answer to this envelope.
+func (c *call) findOrCommit(keys *receiptKeys) (*store.Receipt, error) {
+	// Looking first spares a repeat both the preparation and the writer.
+	receipt, err := database.Get(c.ctx, c.DB, keys.authorizeOrFind)
+	if err == nil && receipt == nil {
+		receipt, err = c.commit(keys)
+	}
+	if err != nil {
+		receipt, err = keys.keepRefusal(err)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case keys.bySignature:
+		return receipt, refusalIn(receipt)
+	case keys.borrowed:
+		return receipt, keys.adopt(*receipt)
+	}
+	return receipt, nil
 }
 
 func (c *call) commit(keys *receiptKeys) (receipt *store.Receipt, err error) {
