@@ -129,11 +129,7 @@ func (s *server) listen(stop context.CancelCauseFunc) (url string, err error) {
 // the replica until the file and the key have been checked.
 func (s *server) start(ctx context.Context, key secrets.Key) error {
 	if s.replicator != nil {
-		// A file that would be refused must not be moved aside for being behind.
-		if err := database.Check(ctx, s.config.DBPath); err != nil {
-			return err
-		}
-		if err := s.replicator.Acquire(ctx); err != nil {
+		if err := takeReplica(ctx, s.replicator, s.config.DBPath); err != nil {
 			return err
 		}
 	}
@@ -143,6 +139,14 @@ func (s *server) start(ctx context.Context, key secrets.Key) error {
 	}
 	s.api.Backend.Store(c.backend)
 	return nil
+}
+
+func takeReplica(ctx context.Context, replicator *replica.Replicator, dbPath string) error {
+	// A file that would be refused must not be moved aside for being behind.
+	if err := database.Check(ctx, dbPath); err != nil {
+		return err
+	}
+	return replicator.Acquire(ctx)
 }
 
 func (s *server) wait(ctx context.Context) error {
