@@ -33,15 +33,16 @@ func (w *world) audit(routines []routine) error {
 	}
 	err := w.auditFiles()
 	w.auditLogs()
+	w.require("restores")
 	return err
 }
 
 // Lines of the server's log that are counted, and that must never appear.
 var (
 	notable = map[string]string{
-		"restored from the replica":  "restores",
-		"waiting as a standby":       "waits for a lease",
-		"all of it will be uploaded": "whole uploads after a kill",
+		"restored from the replica": "restores",
+		"waiting as a standby":      "waits for a lease",
+		"will be uploaded":          "whole uploads after a kill",
 	}
 	alarming = []string{`"level":"ERROR"`, "panic", "fatal error", "DATA RACE", "moved the local database aside"}
 )

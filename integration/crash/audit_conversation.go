@@ -136,7 +136,10 @@ func (c *conversation) judge(meant call, key string, result api.Payload, happene
 	case strings.Contains(result.Error, saysNoEffect):
 		return "ended with no effect", cutShort && (len(happened) == 0 || meant.Class == repeatable)
 	case strings.Contains(result.Error, saysUnknown):
-		return "ended unknown", meant.Class == keyed && cutShort || meant.Class == unsafe && (cutShort || c.deathsDuring(run) > 0)
+		if outcome = "ended unknown"; len(happened) == 0 {
+			outcome = "ended unknown, though never sent"
+		}
+		return outcome, meant.Class == keyed && cutShort || meant.Class == unsafe && (cutShort || c.deathsDuring(run) > 0)
 	}
 	return "", false
 }

@@ -144,6 +144,10 @@ func TestNoEffectLeavesAServerThatLostItsLease(t *testing.T) {
 				t.Errorf("the old server ended with %v", err)
 			}
 			s.wantNoEffects(m)
+			// The calls did not fail: they are for whoever goes on from this file.
+			if open := s.countCalls(old, "result IS NULL"); open != 2 {
+				t.Errorf("the old server left %d calls open, want 2", open)
+			}
 		})
 	}
 }

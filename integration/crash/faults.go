@@ -28,8 +28,8 @@ type fault struct {
 
 // The usual mixes. Each is dealt whole before it repeats, so a short run has some of everything.
 var (
-	usualKills = []string{unsafe, keyed, atUpload, atWork, repeatable, atWork, atOutage, atWork, atUpload, atWork}
-	usualWipes = []string{unsafe, atRefusal, keyed, atUpload, atWork}
+	usualKills = []string{unsafe, keyed, atUpload, atWork, repeatable, atUpkeep, atOutage, atWork, atUpload, atWork, atWork}
+	usualWipes = []string{unsafe, atRefusal, keyed, atUpload, atWork, atUpkeep}
 )
 
 // schedule lists the run's faults in order. A kill during a start has no moment.

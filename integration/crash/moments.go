@@ -13,6 +13,7 @@ const (
 	atWork       = "work"
 	atTime       = "time"
 	atUpload     = "upload"
+	atUpkeep     = "upkeep"
 	atOutage     = "outage"
 	atLongOutage = "long-outage"
 	atRefusal    = "write-in-outage"
@@ -31,7 +32,8 @@ var moments = map[string]moment{
 	repeatable: {reach: duringEffect(repeatable)},
 	keyed:      {reach: duringEffect(keyed)},
 	unsafe:     {reach: duringEffect(unsafe)},
-	atUpload:   {reach: duringUpload, needsStore: true},
+	atUpload:   {reach: duringRequest("an upload", isUpload), needsStore: true},
+	atUpkeep:   {reach: duringRequest("a merge or an expiry", isUpkeep), needsStore: true},
 	atOutage:   {reach: duringOutage(func(w *world) { pause(w.ctx, upTo(w.rng, 300*time.Millisecond)) }), needsStore: true},
 	// Half of these outlast the lease and the wait for an acknowledgement.
 	atLongOutage: {reach: duringOutage(func(w *world) { pause(w.ctx, upTo(w.rng, 2*time.Second)) }), needsStore: true},
@@ -71,28 +73,40 @@ func duringEffect(class string) func(*world, func() error) error {
 	}
 }
 
-// duringUpload strikes while an upload has no answer. The store may or may not have kept it.
-func duringUpload(w *world, strike func() error) error {
-	arrived, struck, kept := make(chan struct{}), make(chan struct{}), w.rng.IntN(3) > 0
-	announce := sync.OnceFunc(func() { close(arrived) })
-	w.Store.Intercept(func(response http.ResponseWriter, r *http.Request, store http.Handler) {
-		if r.Method != http.MethodPut || !strings.HasSuffix(r.URL.Path, ".ltx") {
-			store.ServeHTTP(response, r)
-			return
+func isUpload(r *http.Request) bool {
+	return r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, ".ltx")
+}
+
+// isUpkeep matches the upload of a merge or a snapshot, and the deletion of old files.
+func isUpkeep(r *http.Request) bool {
+	return isUpload(r) && !strings.Contains(r.URL.Path, "/0000/") || r.URL.Query().Has("delete")
+}
+
+// duringRequest strikes while a request to the store has no answer. The store may
+// or may not have carried it out.
+func duringRequest(what string, match func(*http.Request) bool) func(*world, func() error) error {
+	return func(w *world, strike func() error) error {
+		arrived, struck, carriedOut := make(chan struct{}), make(chan struct{}), w.rng.IntN(3) > 0
+		announce := sync.OnceFunc(func() { close(arrived) })
+		w.Store.Intercept(func(response http.ResponseWriter, r *http.Request, store http.Handler) {
+			if !match(r) {
+				store.ServeHTTP(response, r)
+				return
+			}
+			if carriedOut {
+				store.ServeHTTP(httptest.NewRecorder(), r)
+			}
+			announce()
+			<-struck
+			panic(http.ErrAbortHandler)
+		})
+		defer close(struck)
+		defer w.Store.Intercept(nil)
+		if err := w.await(what, arrived); err != nil {
+			return err
 		}
-		if kept {
-			store.ServeHTTP(httptest.NewRecorder(), r)
-		}
-		announce()
-		<-struck
-		panic(http.ErrAbortHandler)
-	})
-	defer close(struck)
-	defer w.Store.Intercept(nil)
-	if err := w.await("an upload", arrived); err != nil {
-		return err
+		return strike()
 	}
-	return strike()
 }
 
 func duringOutage(wait func(*world)) func(*world, func() error) error {

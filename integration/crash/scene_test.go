@@ -1,6 +1,7 @@
 package crash
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -60,17 +61,18 @@ func (s *scene) beginHeld(held []string, others ...string) (*message, *hold) {
 	return m, h
 }
 
-// awaitCalls reads the file, since no action shows that an intent is stored.
+// countCalls reads the file, since no action shows that an intent is stored.
+func (s *scene) countCalls(m *machine, condition string) (n int) {
+	s.t.Helper()
+	db, err := m.open()
+	check(s.t, err)
+	check(s.t, errors.Join(db.QueryRow("SELECT count(*) FROM tool_calls WHERE "+condition).Scan(&n), db.Close()))
+	return n
+}
+
 func (s *scene) awaitCalls(condition string, want int) {
 	s.t.Helper()
-	db, err := s.ready().open()
-	check(s.t, err)
-	defer func() { check(s.t, db.Close()) }()
-	check(s.t, s.poll(5*time.Millisecond, func() bool {
-		var n int
-		check(s.t, db.QueryRow("SELECT count(*) FROM tool_calls WHERE "+condition).Scan(&n))
-		return n == want
-	}))
+	check(s.t, s.poll(10*time.Millisecond, func() bool { return s.countCalls(s.ready(), condition) == want }))
 }
 
 func (s *scene) awaitHangUp(h *hold) {

@@ -1,0 +1,260 @@
+package integration
+
+import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/seed-agents/seed-agents/integration/fakemodel"
+	"github.com/seed-agents/seed-agents/integration/harness"
+	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/envelope"
+	"github.com/seed-agents/seed-agents/wire/principal"
+)
+
+// Only a public agent has chatters, and only a private one has strangers.
+var accessRoles = []string{"owner", "writer", "reader", "chatter", "invitee", "stranger"}
+
+// statuses are the answers to each of accessRoles.
+type statuses [6]int
+
+var (
+	anyone      = statuses{200, 200, 200, 200, 200, 200}
+	levelRead   = statuses{200, 200, 200, 200, 404, 404}
+	levelChat   = statuses{200, 200, 403, 200, 404, 404}
+	levelWrite  = statuses{200, 200, 403, 403, 404, 404}
+	levelOwn    = statuses{200, 403, 403, 403, 404, 404}
+	ownersThing = statuses{200, 404, 404, 404, 404, 404} // it names something that only the owner has
+	inviteeOnly = statuses{404, 404, 404, 404, 200, 404}
+)
+
+// estate is an owner's agent with one of everything, and the account under test.
+type estate struct {
+	*chat
+	caller                                    *user
+	guest, signer, runID, attachment, webPage string
+}
+
+func (e *estate) upload(filled bool) string {
+	id := call(e.user, &api.BeginFileUpload{Size: 1, Target: api.UploadTarget{Kind: api.TargetMemory, AgentID: e.agentID, Path: "up"}}).UploadID
+	if filled {
+		call(e.user, &api.AppendFileUploadChunk{UploadID: id, Content: []byte("x")})
+	}
+	return id
+}
+
+func (e *estate) capabilityFor(issuer principal.Key, delegate principal.Key) []byte {
+	capability, err := envelope.IssueCapability(issuer, envelope.Grant{Delegate: delegate.Principal(), Role: envelope.RoleAgent})
+	check(e.t, err)
+	return capability.Blob
+}
+
+type accessRow struct {
+	request any
+	want    statuses
+}
+
+// accessRows are tried in order, so those that destroy something come last.
+func accessRows(e *estate) []accessRow {
+	agent, session := e.agentID, e.sessionID
+	provider := api.ModelProviderConfig{Type: "custom"}
+	return []accessRow{
+		{api.ListAgents{}, anyone},
+		{api.ListAgentInvites{}, anyone},
+		{api.ListModelProviders{}, anyone},
+		{api.ListSessions{}, anyone},
+		{api.ListSecrets{}, anyone},
+		{api.ListSigners{}, anyone},
+		{api.ListAuditLog{}, anyone},
+		{api.GetToolPolicy{}, anyone},
+		{api.SetToolPolicy{}, anyone},
+		{api.SetSecret{Name: "mine", Value: []byte("x")}, anyone},
+		{api.SetModelProvider{Name: "mine", Provider: provider}, anyone},
+		{api.RegisterSigner{Capability: e.capabilityFor(principal.GenerateKey(), e.caller.key)}, anyone},
+		{api.CreateAgent{Definition: harness.Definition()}, statuses{200, 400, 400, 400, 400, 400}}, // on the owner's provider
+		{api.DeleteSecret{Name: "owners"}, ownersThing},
+		{api.DeleteModelProvider{Name: "owners"}, ownersThing},
+		{api.RevokeSigner{SignerID: e.signer}, ownersThing},
+
+		{api.GetAgent{AgentID: agent}, levelRead},
+		{api.ListAgentCollaborators{AgentID: agent}, levelRead},
+		{api.ListModelProviders{AgentID: agent}, levelRead},
+		{api.ListAgentMemory{AgentID: agent}, levelRead},
+		{api.ListAgentMemoryDir{AgentID: agent}, levelRead},
+		{api.ReadAgentMemoryFile{AgentID: agent, Path: "file"}, levelRead},
+		{api.ReadSessionAttachment{SessionID: session, AttachmentID: e.attachment}, levelRead},
+		{api.ListSessions{AgentID: agent}, levelRead},
+		{api.ListSessions{ParentSessionID: session}, levelRead},
+		{api.GetSession{SessionID: session}, levelRead},
+		{api.GetSessionEvent{SessionID: session, Seq: 1}, levelRead},
+		{api.GetRun{RunID: e.runID}, levelRead},
+		{api.ListRuns{RootRunID: e.runID}, levelRead},
+		{api.ListRuns{SessionID: session}, levelRead},
+		{api.ListRuns{AgentID: agent}, levelRead},
+		{api.Subscribe{Key: "agents/" + agent}, levelRead},
+		{api.Subscribe{Key: "sessions/" + session}, levelRead},
+		{api.Subscribe{Key: "runs/" + e.runID}, levelRead},
+		{api.Subscribe{Key: "account/" + e.id}, statuses{200, 403, 403, 403, 403, 403}},
+		{api.Unsubscribe{Key: "agents/" + agent}, statuses{400, 400, 400, 400, 400, 400}}, // not over HTTP
+
+		{api.RetrySession{SessionID: session}, levelChat},
+		{api.CreateSession{AgentID: agent}, levelChat},
+		{*e.message("hello"), levelChat},
+		{api.StopSession{SessionID: session}, levelChat},
+		{api.UploadSessionAttachment{SessionID: session, Name: "b", Content: []byte("b")}, levelChat},
+		{api.BeginFileUpload{Size: 1, Target: api.UploadTarget{Kind: api.TargetSessionAttachment, SessionID: session, Name: "c"}}, levelChat},
+
+		{api.BeginFileUpload{Size: 1, Target: api.UploadTarget{Kind: api.TargetMemory, AgentID: agent, Path: "c"}}, levelWrite},
+		{api.AppendFileUploadChunk{UploadID: e.upload(false), Content: []byte("x")}, ownersThing},
+		{api.CommitFileUpload{UploadID: e.upload(true)}, ownersThing},
+		{api.AbortFileUpload{UploadID: e.upload(false)}, ownersThing},
+		{api.UpdateAgent{AgentID: agent, Definition: harness.Definition()}, levelWrite},
+		{api.WriteAgentMemoryFile{AgentID: agent, Path: "new", Content: []byte("x")}, levelWrite},
+		{api.DownloadAgentMemoryFile{AgentID: agent, URL: e.webPage}, levelWrite},
+		{api.DeleteAgentMemoryFile{AgentID: agent, Path: "file"}, levelWrite},
+		{*e.userCall("read", `{"address":"~/self"}`), levelWrite},
+		{api.UpdateSession{SessionID: session, Title: "t"}, levelWrite},
+		{api.DeleteSession{SessionID: session}, levelWrite},
+
+		{api.InviteAgentCollaborator{AgentID: agent, AccountID: e.guest, Role: api.RoleWriter}, levelOwn},
+		{api.RemoveAgentCollaborator{AgentID: agent, AccountID: e.guest}, levelOwn},
+		{api.SetAgentPublicRead{AgentID: agent, PublicRead: true}, levelOwn},
+		{api.SetAgentPublicChat{AgentID: agent, PublicChat: true}, levelOwn},
+		{api.DeleteAgent{AgentID: agent}, levelOwn},
+		{api.DeclineAgentInvite{AgentID: agent}, inviteeOnly},
+		{api.AcceptAgentInvite{AgentID: agent}, inviteeOnly},
+	}
+}
+
+func newEstate(t *testing.T, server *harness.Server, role, webPage string) *estate {
+	model := startModel(t, fakemodel.Sequence(fakemodel.Failure(http.StatusBadRequest, "for a retry"), fakemodel.Text("ok")))
+	e := &estate{chat: newChat(t, server, model), caller: newUser(t, server), guest: newUser(t, server).id, webPage: webPage}
+	refuse(e.user, e.message("first"), http.StatusBadGateway, "for a retry")
+	e.runID = call(e.user, &api.ListRuns{SessionID: e.sessionID}).Runs[0].ID
+	e.attachment = call(e.user, &api.UploadSessionAttachment{SessionID: e.sessionID, Name: "a", Content: []byte("a")}).Attachment.ID
+	call(e.user, &api.WriteAgentMemoryFile{AgentID: e.agentID, Path: "file", Content: []byte("x")})
+	call(e.user, &api.SetSecret{Name: "owners", Value: []byte("x")})
+	call(e.user, &api.SetModelProvider{Name: "owners", Provider: api.ModelProviderConfig{Type: "custom"}})
+	device := newUser(t, server)
+	e.signer = call(device, &api.RegisterSigner{Capability: e.capabilityFor(e.key, device.key)}).SignerID
+
+	switch role {
+	case "owner":
+		e.caller = e.user
+	case "writer", "reader":
+		e.admit(e.caller, role)
+	case "invitee":
+		e.invite(e.caller, api.RoleWriter)
+	}
+	// The public may chat with a reader's agent too, which must not raise the reader.
+	if role == "chatter" || role == "reader" {
+		call(e.user, &api.SetAgentPublicRead{AgentID: e.agentID, PublicRead: true})
+		call(e.user, &api.SetAgentPublicChat{AgentID: e.agentID, PublicChat: true})
+	}
+	return e
+}
+
+func (c *chat) invite(guest *user, role string) {
+	c.t.Helper()
+	call(c.user, &api.InviteAgentCollaborator{AgentID: c.agentID, AccountID: guest.id, Role: role})
+}
+
+// admit makes guest a member.
+func (c *chat) admit(guest *user, role string) {
+	c.t.Helper()
+	c.invite(guest, role)
+	call(guest, &api.AcceptAgentInvite{AgentID: c.agentID})
+}
+
+// statusOf sends a request as the caller. A socket's refusal has only its words.
+func (e *estate) statusOf(request any) int {
+	var err error
+	if subscribe, ok := request.(api.Subscribe); ok {
+		subscription, refusal := e.caller.Subscribe(patient(e.t), subscribe.Key, 0)
+		if err = refusal; err == nil {
+			err = subscription.Close()
+		}
+	} else {
+		err = e.caller.Do(patient(e.t), api.Name(request), request, nil)
+	}
+	refusal, ok := errors.AsType[*api.Error](err)
+	switch {
+	case !ok:
+		check(e.t, err)
+		return http.StatusOK
+	case refusal.Status != 0:
+		return refusal.Status
+	case strings.HasSuffix(refusal.Message, "not found"):
+		return http.StatusNotFound
+	case strings.Contains(refusal.Message, "its own account"):
+		return http.StatusForbidden
+	}
+	return http.StatusInternalServerError
+}
+
+// declaredActions lists the request types of package api. The server's table
+// cannot hold any other action.
+func declaredActions(t *testing.T) (names []string) {
+	sources, err := filepath.Glob("../wire/api/*.go")
+	check(t, err)
+	for _, path := range sources {
+		source, err := os.ReadFile(path)
+		check(t, err)
+		for _, match := range regexp.MustCompile(`(?m)^func \((?:\w+ )?\*?([A-Z]\w+)\) Reply\(\)`).FindAllSubmatch(source, -1) {
+			names = append(names, string(match[1]))
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func TestEveryActionAsEveryRole(t *testing.T) {
+	t.Parallel()
+	server := startServer(t, "--allow-private-network")
+	page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("page")) }))
+	defer page.Close()
+
+	for column, role := range accessRoles {
+		t.Run(role, func(t *testing.T) {
+			e := newEstate(t, server, role, page.URL+"/page.txt")
+			var tried []string
+			for _, row := range accessRows(e) {
+				name := api.Name(row.request)
+				if role == "invitee" && name == "AcceptAgentInvite" {
+					e.invite(e.caller, api.RoleWriter) // the row before declined the first
+				}
+				if got := e.statusOf(row.request); got != row.want[column] {
+					t.Errorf("%s %+v: status %d, want %d", name, row.request, got, row.want[column])
+				}
+				tried = append(tried, name)
+			}
+			slices.Sort(tried)
+			if declared := declaredActions(t); !slices.Equal(slices.Compact(tried), declared) {
+				t.Errorf("accessRows must have a row for each of\n%v", declared)
+			}
+		})
+	}
+}
+
+// The reference server checks one selector and lists by another.
+func TestListsCheckTheSelectorThatTheyUse(t *testing.T) {
+	t.Parallel()
+	shared := startChat(t, echo)
+	private, reader := shared.otherAgent(), newUser(t, shared.server)
+	private.say("secret")
+	shared.admit(reader, api.RoleReader)
+	runID := call(shared.user, &api.ListRuns{SessionID: private.sessionID}).Runs[0].ID
+
+	refuse(reader, &api.ListRuns{AgentID: shared.agentID, SessionID: private.sessionID}, http.StatusNotFound, "Session not found")
+	refuse(reader, &api.ListRuns{AgentID: shared.agentID, RootRunID: runID}, http.StatusNotFound, "Run not found")
+	refuse(reader, &api.ListSessions{AgentID: shared.agentID, ParentSessionID: private.sessionID}, http.StatusNotFound, "Session not found")
+	if sessions := call(reader, &api.ListSessions{}).Sessions; len(sessions) != 1 || sessions[0].ID != shared.sessionID {
+		t.Errorf("the reader lists %+v", sessions)
+	}
+}
