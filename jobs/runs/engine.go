@@ -23,6 +23,7 @@ import (
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/secrets"
+	"github.com/seed-agents/seed-agents/wire/llm"
 )
 
 // Queue names are stored with jobs.
@@ -51,6 +52,8 @@ type Config struct {
 	// SlotsPerAccount limits each account's share of them, unless it is zero.
 	SlotsPerAccount int
 	GenerateTitles  bool
+	// Catalog prices and describes models.
+	Catalog *llm.Catalog
 	// Providers reaches the addresses that owners configure.
 	Providers *http.Client
 	// BeforeEffect returns once an outside effect may start: everything committed

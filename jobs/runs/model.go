@@ -44,7 +44,7 @@ func (e *Engine) openModel(q database.Reader, account string, choice api.ModelOv
 	}
 	config := llm.Config{
 		Type: provider.Config.Type, BaseURL: provider.Config.BaseURL,
-		Model: choice.Model, ReasoningLevel: choice.ReasoningLevel, Vision: provider.Config.Vision, HTTP: e.Providers,
+		Model: choice.Model, ReasoningLevel: choice.ReasoningLevel, Vision: provider.Config.Vision, Catalog: e.Catalog, HTTP: e.Providers,
 	}
 	if config.APIKey, err = e.apiKey(q, account, provider); err != nil {
 		return nil, api.EventMeta{}, err

@@ -3,6 +3,7 @@ package llm
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,7 +12,6 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -43,6 +43,9 @@ type chatModel struct {
 	format string
 	// head is the request body up to its tools and messages.
 	head []byte
+	// capField is the name under which maxOutput is sent.
+	capField  string
+	maxOutput int
 }
 
 func openCompatible(config Config, traits Traits) (Model, error) {
@@ -52,19 +55,24 @@ func openCompatible(config Config, traits Traits) (Model, error) {
 // chatSettings returns the top-level request keys that Config.Defaults may replace.
 func chatSettings() map[string]json.RawMessage {
 	return map[string]json.RawMessage{
-		"max_completion_tokens": strconv.AppendInt(nil, defaultOutputTokens, 10),
-		"stream_options":        json.RawMessage(`{"include_usage":true}`),
+		"stream_options": json.RawMessage(`{"include_usage":true}`),
 	}
 }
 
 func openChat(config Config, traits Traits, settings map[string]json.RawMessage) (Model, error) {
+	m := &chatModel{config: config, vision: traits.Vision, format: "chat/" + config.Type, capField: "max_completion_tokens"}
+	m.maxOutput = min(defaultOutputTokens, cmp.Or(traits.MaxOutput, defaultOutputTokens))
 	if len(config.Defaults) > 0 {
 		var defaults map[string]json.RawMessage
 		if err := json.Unmarshal(bytes.ToValidUTF8(config.Defaults, []byte("\uFFFD")), &defaults); err != nil {
 			return nil, errors.New("modelDefaults must be a JSON object")
 		}
-		if defaults["max_tokens"] != nil { // the older name; providers refuse both at once
-			delete(settings, "max_completion_tokens")
+		for _, field := range []string{"max_completion_tokens", "max_tokens"} { // providers refuse both at once
+			if value := defaults[field]; value != nil && string(value) != "null" {
+				if m.capField = field; json.Unmarshal(value, &m.maxOutput) != nil || m.maxOutput <= 0 {
+					return nil, fmt.Errorf("modelDefaults.%s must be a whole number above zero", field)
+				}
+			}
 		}
 		maps.Copy(settings, defaults)
 	}
@@ -74,12 +82,13 @@ func openChat(config Config, traits Traits, settings map[string]json.RawMessage)
 			head = append(append(appendString(append(head, ','), key), ':'), settings[key]...)
 		}
 	}
-	return &chatModel{config: config, vision: traits.Vision, format: "chat/" + config.Type, head: head}, nil
+	m.head = head
+	return m, nil
 }
 
 // isReserved ignores case, as servers written in Go do when they decode.
 func isReserved(key string) bool {
-	return slices.ContainsFunc([]string{"messages", "tools", "model", "stream"},
+	return slices.ContainsFunc([]string{"messages", "tools", "model", "stream", "max_tokens", "max_completion_tokens", "n"},
 		func(reserved string) bool { return strings.EqualFold(key, reserved) })
 }
 
@@ -88,6 +97,8 @@ func (m *chatModel) Encoding() string {
 }
 
 func (m *chatModel) Vision() bool { return m.vision }
+
+func (m *chatModel) MaxOutputTokens() int { return m.maxOutput }
 
 func (m *chatModel) Stream(ctx context.Context, request Request, onText func(delta string)) (Reply, error) {
 	attempt, cancel := context.WithCancelCause(ctx)

@@ -21,7 +21,11 @@ func (m *chatModel) encodeRequest(request Request) ([]byte, error) {
 	for _, piece := range request.History {
 		size += len(piece)
 	}
-	body, err := appendTools(append(make([]byte, 0, size), m.head...), request.Tools)
+	limit := m.maxOutput
+	if request.MaxOutputTokens > 0 {
+		limit = min(limit, request.MaxOutputTokens)
+	}
+	body, err := appendTools(fmt.Appendf(make([]byte, 0, size), `%s,%q:%d`, m.head, m.capField, limit), request.Tools)
 	if err != nil {
 		return nil, err
 	}

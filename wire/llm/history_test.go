@@ -195,3 +195,29 @@ func TestRequestSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestOutputCap(t *testing.T) {
+	for _, c := range []struct {
+		defaults          string
+		asked, own, wired int
+		field             string
+	}{
+		{"", 0, 16384, 16384, "max_completion_tokens"},
+		{"", 1 << 20, 16384, 16384, "max_completion_tokens"},
+		{`{"max_completion_tokens":null,"n":8,"MAX_TOKENS":900}`, 70, 16384, 70, "max_completion_tokens"},
+		{`{"max_tokens":50000}`, 0, 50000, 50000, "max_tokens"},
+		{`{"max_tokens":50000}`, 70, 50000, 70, "max_tokens"},
+	} {
+		server := serve(t, fakemodel.Sequence(fakemodel.Text("ok")))
+		config := configFor(server.URL)
+		config.Defaults = json.RawMessage(c.defaults)
+		model := open(t, config)
+		if _, err := model.Stream(t.Context(), llm.Request{History: [][]byte{model.Append(nil, hello)}, MaxOutputTokens: c.asked}, nil); err != nil {
+			t.Fatal(err)
+		}
+		sent := gjson.ParseBytes(server.Requests()[0].Raw)
+		if model.MaxOutputTokens() != c.own || int(sent.Get(c.field).Int()) != c.wired || len(sent.Map()) != 5 {
+			t.Errorf("%+v: the model's cap is %d, and it sent %s", c, model.MaxOutputTokens(), sent.Raw)
+		}
+	}
+}

@@ -102,8 +102,11 @@ type Config struct {
 	// Vision says that the model takes images even if its Traits do not.
 	Vision bool
 	// Defaults is a JSON object whose keys replace top-level keys of the request,
-	// or remove them when null. It cannot touch messages, tools, model or stream.
+	// or remove them when null. It cannot touch messages, tools, model or stream,
+	// or raise Request.MaxOutputTokens.
 	Defaults json.RawMessage
+	// Catalog describes the model. It may be nil.
+	Catalog *Catalog
 	// HTTP is required. It should come from netguard.
 	HTTP *http.Client
 	// IdleTimeout is how long a request may go without output before it fails
@@ -118,6 +121,9 @@ type Model interface {
 
 	// Vision reports whether Append sends images rather than notes about them.
 	Vision() bool
+
+	// MaxOutputTokens is the cap on a request that sets no lower one.
+	MaxOutputTokens() int
 
 	// Append encodes messages onto history and returns the extended slice. All
 	// the tool results of one reply must come in a single call.
@@ -138,6 +144,9 @@ type Request struct {
 	// History holds consecutive pieces made by Append, each started from nil.
 	// They are sent without being decoded.
 	History [][]byte
+	// MaxOutputTokens caps the output, reasoning included. Zero, or more than
+	// Model.MaxOutputTokens, means that.
+	MaxOutputTokens int
 }
 
 // Reply is a model's complete answer. Its Message has text, calls or both.
@@ -153,4 +162,9 @@ type Reply struct {
 // Usage counts tokens. Input excludes CacheRead and CacheWrite; Output includes reasoning.
 type Usage struct {
 	Input, Output, CacheRead, CacheWrite int64
+	// Reasoning is the part of Output that the model spent thinking, where the provider says.
+	Reasoning int64
+	// Cost is what the provider says it charged, in USD, if HasCost is set. Prefer it to a Price.
+	Cost    float64
+	HasCost bool
 }

@@ -32,13 +32,21 @@ var providers = map[string]provider{
 // Types returns the provider types that Open accepts, sorted.
 func Types() []string { return slices.Sorted(maps.Keys(providers)) }
 
+func providerOf(providerType string) (provider, error) {
+	kind, known := providers[providerType]
+	if !known {
+		return kind, fmt.Errorf("provider type %.64q is not supported; use one of: %s", providerType, strings.Join(Types(), ", "))
+	}
+	return kind, nil
+}
+
 // Endpoint returns the base URL that requests go to. ownerChosen is false only
 // for a pinned URL: a default on localhost is an address that the owner picked
 // by picking the type, and must be guarded as such.
 func Endpoint(providerType, baseURL string) (url string, ownerChosen bool, err error) {
-	kind, known := providers[providerType]
-	if !known {
-		return "", false, fmt.Errorf("provider type %.64q is not supported; use one of: %s", providerType, strings.Join(Types(), ", "))
+	kind, err := providerOf(providerType)
+	if err != nil {
+		return "", false, err
 	}
 	if kind.hosted {
 		return kind.baseURL, false, nil
@@ -83,7 +91,7 @@ func Open(config Config) (Model, error) {
 	case strings.ContainsFunc(config.APIKey, unicode.IsControl):
 		return nil, errors.New("the API key contains a line break or another control character")
 	}
-	traits := Describe(config.Type, config.Model)
+	traits := config.Catalog.Describe(config.Type, config.Model)
 	traits.Vision = traits.Vision || config.Vision
 	if level := config.ReasoningLevel; level != "" && !slices.Contains(traits.ReasoningLevels, level) {
 		return nil, fmt.Errorf("model %.128q has no reasoning level %.32q; it offers: %s",

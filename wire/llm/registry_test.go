@@ -62,7 +62,8 @@ func TestDescribe(t *testing.T) {
 		"custom llama3":                    "{128000 false []}",
 	} {
 		kind, model, _ := strings.Cut(name, " ")
-		if got := fmt.Sprint(llm.Describe(kind, model)); got != want {
+		traits := new(llm.Catalog).Describe(kind, model)
+		if got := fmt.Sprintf("{%d %t %v}", traits.ContextWindow, traits.Vision, traits.ReasoningLevels); got != want {
 			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
 	}

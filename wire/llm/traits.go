@@ -1,24 +1,67 @@
 package llm
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
+
+// allLevels runs from the least effort to the most.
+var allLevels = []string{"minimal", "low", "medium", "high", "xhigh", "max"}
 
 // Traits is what is known about a model without asking its provider.
 type Traits struct {
 	// ContextWindow is in tokens.
 	ContextWindow int
-	Vision        bool
-	// ReasoningLevels runs from the least effort to the most.
+	// MaxOutput is the most tokens that the model can write in one reply, or 0 if that is unknown.
+	MaxOutput int
+	Vision    bool
+	// ReasoningLevels are those that a definition may name, from the least effort to the most.
 	ReasoningLevels []string
+
+	// efforts are the levels that the provider takes. Released apps offer a few
+	// more, going by the model's name, and the nearest effort stands in for those.
+	efforts []string
+	// alwaysReasons means that the provider refuses to turn reasoning off.
+	alwaysReasons bool
 }
 
-// Describe returns a model's traits, or cautious ones if the model is unknown.
-func Describe(providerType, model string) Traits {
+// Describe returns a model's traits. For a model that is not listed they are
+// cautious, and follow from its name.
+func (c *Catalog) Describe(providerType, model string) Traits {
 	var traits Traits
 	if describe := providers[providerType].describe; describe != nil {
 		traits = describe(model)
 	}
 	traits.ContextWindow = contextWindow(model)
+	if traits.efforts == nil {
+		traits.efforts = traits.ReasoningLevels
+	}
+	byName := traits.ReasoningLevels
+	traits.apply(listed(providerType, model))
+	if len(traits.efforts) > 0 {
+		traits.ReasoningLevels = levelsIn(slices.Concat(byName, traits.efforts))
+	}
+	for _, entry := range c.corrections(providerType, model) {
+		traits.apply(entry)
+	}
 	return traits
+}
+
+func (t *Traits) apply(entry modelEntry) {
+	override(&t.ContextWindow, entry.ContextWindow)
+	override(&t.MaxOutput, entry.MaxOutput)
+	override(&t.Vision, entry.Vision)
+	override(&t.ReasoningLevels, entry.ReasoningLevels)
+	override(&t.efforts, entry.ReasoningLevels)
+	if entry.ReasoningLevels != nil {
+		t.alwaysReasons = false
+	}
+	override(&t.alwaysReasons, entry.AlwaysReasons)
+}
+
+// levelsIn returns the levels among names, in order and once each.
+func levelsIn(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(allLevels), func(level string) bool { return !slices.Contains(names, level) })
 }
 
 // contextWindow goes by name alone, since a model keeps its window behind a gateway.

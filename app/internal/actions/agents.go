@@ -24,7 +24,7 @@ func createAgent(c *call, r *api.CreateAgent) (mutation, error) {
 	agent, err := fromDefinition(r.Definition)
 	return func(tx *database.Tx) (any, error) {
 		agent.Account = c.AccountID
-		if err := checkReferences(tx, agent); err != nil {
+		if err := c.checkReferences(tx, agent); err != nil {
 			return nil, err
 		}
 		if err := store.CreateAgent(tx, &agent); err != nil {
@@ -57,7 +57,7 @@ func updateAgent(c *call, r *api.UpdateAgent) (mutation, error) {
 			return nil, api.Errorf(http.StatusForbidden, "Only the agent owner can change its signing keys")
 		}
 		agent.ID, agent.Account = before.ID, before.Account
-		if err := checkReferences(tx, agent); err != nil {
+		if err := c.checkReferences(tx, agent); err != nil {
 			return nil, err
 		}
 		if err := store.SaveDefinition(tx, agent); err != nil {

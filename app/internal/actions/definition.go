@@ -8,7 +8,6 @@ import (
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
-	"github.com/seed-agents/seed-agents/wire/llm"
 	"github.com/seed-agents/seed-agents/wire/markdown"
 )
 
@@ -53,16 +52,16 @@ func readPrompt(prompt api.Prompt) (blocks []api.Block, text string, err error) 
 }
 
 // checkReferences checks that what a definition names exists in its account.
-func checkReferences(q database.Reader, agent store.Agent) error {
+func (s *Service) checkReferences(q database.Reader, agent store.Agent) error {
 	d := agent.Definition
 	// No action makes a signing identity on this server, so none can be named.
 	if keys := signingKeys(d); len(keys) > 0 {
 		return invalid("Signing key not found: %s", keys[0])
 	}
-	return checkModel(q, agent.Account, api.ModelOverride{Provider: d.ModelProvider, Model: d.Model, ReasoningLevel: d.ReasoningLevel})
+	return s.checkModel(q, agent.Account, api.ModelOverride{Provider: d.ModelProvider, Model: d.Model, ReasoningLevel: d.ReasoningLevel})
 }
 
-func checkModel(q database.Reader, account string, choice api.ModelOverride) error {
+func (s *Service) checkModel(q database.Reader, account string, choice api.ModelOverride) error {
 	provider, err := store.GetProvider(q, account, choice.Provider)
 	if errors.Is(err, store.ErrNoProvider) {
 		return invalid("Model provider not found")
@@ -70,7 +69,7 @@ func checkModel(q database.Reader, account string, choice api.ModelOverride) err
 	if err != nil || choice.ReasoningLevel == "" {
 		return err
 	}
-	levels := llm.Describe(provider.Config.Type, choice.Model).ReasoningLevels
+	levels := s.Catalog.Describe(provider.Config.Type, choice.Model).ReasoningLevels
 	switch {
 	case len(levels) == 0:
 		return invalid("reasoningLevel cannot be set, because model %s has no reasoning levels", choice.Model)

@@ -15,6 +15,7 @@ import (
 	"github.com/seed-agents/seed-agents/schema/secrets"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/llm"
 )
 
 // Service is what actions work with.
@@ -22,6 +23,8 @@ type Service struct {
 	DB     *database.DB
 	Engine *runs.Engine
 	Vault  *secrets.Vault
+	// Catalog prices and describes models.
+	Catalog *llm.Catalog
 	// Limits are the quotas on each account.
 	Limits config.Quotas
 	// Web reaches the addresses that callers and models choose.

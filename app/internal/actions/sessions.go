@@ -11,7 +11,6 @@ import (
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
-	"github.com/seed-agents/seed-agents/wire/llm"
 )
 
 // placeholderTitles are what clients send when nobody has chosen a title.
@@ -47,7 +46,7 @@ func checkOverride(c *call, q database.Reader, choice api.ModelOverride) error {
 			return invalid("modelOverride must be one of the agent's enabled models")
 		}
 	}
-	return checkModel(q, c.access.Owner, choice)
+	return c.checkModel(q, c.access.Owner, choice)
 }
 
 func listSessions(c *call, q database.Reader, r *api.ListSessions) (*api.ListSessionsResponse, error) {
@@ -89,7 +88,7 @@ func sessionInfos(sessions []store.Session) []api.SessionInfo {
 	return infos
 }
 
-func getSession(_ *call, q database.Reader, r *api.GetSession) (*api.GetSessionResponse, error) {
+func getSession(c *call, q database.Reader, r *api.GetSession) (*api.GetSessionResponse, error) {
 	session, err := store.GetSession(q, r.SessionID)
 	if err != nil {
 		return nil, err
@@ -99,7 +98,7 @@ func getSession(_ *call, q database.Reader, r *api.GetSession) (*api.GetSessionR
 		return nil, err
 	}
 	response := &api.GetSessionResponse{Session: session.SessionInfo, SystemPromptMarkdown: prompt.System(agent)}
-	if response.ContextWindow, err = contextWindow(q, agent, session); err != nil {
+	if response.ContextWindow, err = c.contextWindow(q, agent, session); err != nil {
 		return nil, err
 	}
 
@@ -118,13 +117,13 @@ func getSession(_ *call, q database.Reader, r *api.GetSession) (*api.GetSessionR
 }
 
 // contextWindow is zero when the session's provider has been deleted.
-func contextWindow(q database.Reader, agent store.Agent, session store.Session) (int64, error) {
+func (s *Service) contextWindow(q database.Reader, agent store.Agent, session store.Session) (int64, error) {
 	choice := runs.ModelOf(agent, session)
 	provider, err := store.GetProvider(q, agent.Account, choice.Provider)
 	if errors.Is(err, store.ErrNoProvider) {
 		return 0, nil
 	}
-	return int64(llm.Describe(provider.Config.Type, choice.Model).ContextWindow), err
+	return int64(s.Catalog.Describe(provider.Config.Type, choice.Model).ContextWindow), err
 }
 
 func getSessionEvent(_ *call, q database.Reader, r *api.GetSessionEvent) (*api.GetSessionEventResponse, error) {

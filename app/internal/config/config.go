@@ -13,6 +13,7 @@ import (
 
 	"github.com/seed-agents/seed-agents/app/internal/throttle"
 	"github.com/seed-agents/seed-agents/schema/replica"
+	"github.com/seed-agents/seed-agents/wire/llm"
 	"github.com/seed-agents/seed-agents/wire/netguard"
 )
 
@@ -40,6 +41,9 @@ type Config struct {
 	MaxModelRuns   int
 	Hold           bool
 	GenerateTitles bool
+
+	// Catalog is nil unless the operator corrects the built-in one.
+	Catalog *llm.Catalog
 
 	Quotas  Quotas
 	Rates   Rates

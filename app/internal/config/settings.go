@@ -58,6 +58,10 @@ func groups(c *Config) []group {
 			{name: "hold", set: onOff(&c.Hold),
 				help: "serve requests but execute no run, to look things over after a restore"},
 		}},
+		{"Model providers", []setting{
+			{name: "models-file", hint: "FILE", set: modelsFile(&c.Catalog),
+				help: "JSON that adds or corrects models: prices, context windows, vision, reasoning levels"},
+		}},
 		{"Access", []setting{
 			{name: "allow-accounts", hint: "LIST", set: c.Accounts.parse,
 				help: "make the server public, for these account ids or * for anyone"},

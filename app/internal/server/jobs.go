@@ -24,7 +24,7 @@ func (s *server) startJobs(ctx context.Context, c *core, vault *secrets.Vault) (
 	engine := runs.New(runs.Config{
 		DB: c.db, Queue: jobs, Vault: vault, Tools: s.tools(c), Log: s.log,
 		Slots: slots, SlotsPerAccount: s.config.Quotas.Runs, GenerateTitles: s.config.GenerateTitles,
-		Providers: s.config.Outbound.Client(netguard.ByOwner), BeforeEffect: s.beforeEffect,
+		Catalog: s.config.Catalog, Providers: s.config.Outbound.Client(netguard.ByOwner), BeforeEffect: s.beforeEffect,
 		Observe: s.timings.Observe, Count: s.timings.Count,
 	})
 	if err := housekeeping.Install(ctx, jobs); err != nil {
