@@ -7,22 +7,9 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/seed-agents/seed-agents/app/internal/auth"
 	"github.com/seed-agents/seed-agents/schema/files"
 	"github.com/seed-agents/seed-agents/wire/api"
 )
-
-func init() {
-	register(
-		action{handler: prepares(downloadAgentMemoryFile), access: needs(auth.Write, onAgent), once: true},
-		action{handler: prepares(uploadSessionAttachment), access: needs(auth.Chat, onSession)},
-		action{handler: loads(readSessionAttachment), access: needs(auth.Read, onSession)},
-		action{handler: writes(beginFileUpload), access: onNewUpload, once: true},
-		action{handler: prepares(appendFileUploadChunk), access: onOpenUpload, once: true},
-		action{handler: prepares(commitFileUpload), access: onOpenUpload, once: true},
-		action{handler: writes(abortFileUpload), access: onOpenUpload, once: true},
-	)
-}
 
 const (
 	// maxFileResponse is the most of a file that one response may carry.

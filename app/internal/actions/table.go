@@ -18,28 +18,38 @@ var (
 var table = index(
 	// Agents
 	action{handler: reads(listAgents)},
-	action{handler: prepares(createAgent), once: true, id: &requestID{field: "ClientRequestID", compared: []string{"Definition"}}},
+	action{handler: prepares(createAgent), once: true, quota: agentQuota,
+		id: &requestID{field: "ClientRequestID", compared: []string{"Definition"}}},
 	action{handler: reads(getAgent), access: needs(auth.Read, onAgent)},
 	action{handler: prepares(updateAgent), access: needs(auth.Write, onAgent)},
-	action{handler: writes(deleteAgent), access: needs(auth.Own, onAgent), once: true},
+	action{handler: writes(deleteAgent), access: needs(auth.Own, onAgent), once: true, audit: audits("AgentID")},
 
 	// Sharing
 	action{handler: reads(listAgentInvites)},
-	action{handler: writes(acceptAgentInvite), once: true},
-	action{handler: writes(declineAgentInvite), once: true},
+	action{handler: writes(acceptAgentInvite), once: true, audit: audits("AgentID")},
+	action{handler: writes(declineAgentInvite), once: true, audit: audits("AgentID")},
 	action{handler: reads(listAgentCollaborators), access: needs(auth.Read, onAgent)},
-	action{handler: writes(inviteAgentCollaborator), access: needs(auth.Own, onAgent)},
-	action{handler: writes(removeAgentCollaborator), access: needs(auth.Own, onAgent)},
-	action{handler: writes(setAgentPublicRead), access: needs(auth.Own, onAgent)},
-	action{handler: writes(setAgentPublicChat), access: needs(auth.Own, onAgent)},
+	action{handler: writes(inviteAgentCollaborator), access: needs(auth.Own, onAgent), quota: collaboratorQuota,
+		audit: audits("AgentID", "AccountID", "Role")},
+	action{handler: writes(removeAgentCollaborator), access: needs(auth.Own, onAgent), once: true, audit: audits("AgentID", "AccountID")},
+	action{handler: writes(setAgentPublicRead), access: needs(auth.Own, onAgent), audit: audits("AgentID", "PublicRead")},
+	action{handler: writes(setAgentPublicChat), access: needs(auth.Own, onAgent), audit: audits("AgentID", "PublicChat")},
 
 	// Account settings
 	action{handler: reads(listModelProviders), access: needs(auth.Read, onAgent)},
-	action{handler: writes(setModelProvider)},
-	action{handler: writes(deleteModelProvider)},
-	action{handler: writes(setSecret)},
+	action{handler: writes(setModelProvider), quota: providerQuota, audit: auditProvider},
+	action{handler: writes(deleteModelProvider), once: true},
+	action{handler: reads(listSecrets)},
+	action{handler: writes(setSecret), quota: secretQuota, audit: audits("Name")},
+	action{handler: writes(deleteSecret), once: true, audit: audits("Name")},
 	action{handler: reads(getToolPolicy)},
-	action{handler: writes(setToolPolicy)},
+	action{handler: writes(setToolPolicy), audit: audits("", "Policy")},
+	action{handler: reads(listAuditLog)},
+
+	// Signers. RegisterSigner is audited by auth.Remember, as a signer remembered on the way is.
+	action{handler: writes(registerSigner)},
+	action{handler: reads(listSigners)},
+	action{handler: writes(revokeSigner), audit: audits("SignerID")},
 
 	// Memory
 	action{handler: reads(listAgentMemory), access: needs(auth.Read, onAgent)},
@@ -47,6 +57,15 @@ var table = index(
 	action{handler: loads(readAgentMemoryFile), access: needs(auth.Read, onAgent)},
 	action{handler: prepares(writeAgentMemoryFile), access: needs(auth.Write, onAgent)},
 	action{handler: writes(deleteAgentMemoryFile), access: needs(auth.Write, onAgent)},
+	action{handler: prepares(downloadAgentMemoryFile), access: needs(auth.Write, onAgent), once: true},
+
+	// Attachments and uploads
+	action{handler: prepares(uploadSessionAttachment), access: needs(auth.Chat, onSession)},
+	action{handler: loads(readSessionAttachment), access: needs(auth.Read, onSession)},
+	action{handler: writes(beginFileUpload), access: onNewUpload, once: true},
+	action{handler: prepares(appendFileUploadChunk), access: onOpenUpload, once: true},
+	action{handler: prepares(commitFileUpload), access: onOpenUpload, once: true},
+	action{handler: writes(abortFileUpload), access: onOpenUpload, once: true},
 
 	// Sessions
 	action{handler: writes(createSession), access: needs(auth.Chat, onAgent), once: true,
@@ -74,8 +93,6 @@ func index(actions ...action) map[string]*action {
 	}
 	return byName
 }
-
-func register(actions ...action) { maps.Copy(table, index(actions...)) }
 
 // Names lists the actions that the server answers over HTTP.
 func Names() []string { return slices.Sorted(maps.Keys(table)) }
