@@ -80,7 +80,7 @@ func accessRows(e *estate) []accessRow {
 		{api.CreateAgent{Definition: harness.Definition()}, statuses{200, 400, 400, 400, 400, 400}}, // on the owner's provider
 		{api.DeleteSecret{Name: "owners"}, ownersThing},
 		{api.DeleteModelProvider{Name: "owners"}, ownersThing},
-		{api.RevokeSigner{SignerID: e.signer}, ownersThing},
+		{api.RevokeSigner{SignerID: e.signer}, anyone}, // for the caller's account alone, as checked below
 
 		{api.GetAgent{AgentID: agent}, levelRead},
 		{api.ListAgentCollaborators{AgentID: agent}, levelRead},
@@ -233,6 +233,10 @@ func TestEveryActionAsEveryRole(t *testing.T) {
 					t.Errorf("%s %+v: status %d, want %d", name, row.request, got, row.want[column])
 				}
 				tried = append(tried, name)
+			}
+			signers := call(e.user, &api.ListSigners{}).Signers
+			if revoked := signers[0].RevokedAt != 0; len(signers) != 1 || revoked != (role == "owner") {
+				t.Errorf("the owner's signers are %+v", signers)
 			}
 			slices.Sort(tried)
 			if declared := declaredActions(t); !slices.Equal(slices.Compact(tried), declared) {

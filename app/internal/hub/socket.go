@@ -133,6 +133,9 @@ func (s *socket) authenticate(ctx context.Context, format websocket.MessageType,
 	body, err := s.hub.Bodies.Read(ctx, reader, -1, maxMessage)
 	tooSlow.Stop()
 	if err != nil {
+		if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Status == http.StatusRequestEntityTooLarge {
+			s.disconnect(websocket.StatusMessageTooBig, refusal.Message)
+		}
 		return nil, errUnread
 	}
 	defer body.Release()
