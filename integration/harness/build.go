@@ -6,8 +6,11 @@ package harness
 
 import (
 	"fmt"
+	"io/fs"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"sync"
 )
 
 const mainPackage = "github.com/seed-agents/seed-agents/app/cmd/seed-agents"
@@ -23,3 +26,13 @@ func Build(dir string, flags ...string) (string, error) {
 	}
 	return binary, nil
 }
+
+// listSources makes a test depend on the product's source. `go test` sees the
+// folders that a test lists but not the builds that it starts, and would otherwise
+// answer from its cache after the product has changed.
+var listSources = sync.OnceFunc(func() {
+	_, thisFile, _, _ := runtime.Caller(0)
+	for _, layer := range []string{"app", "jobs", "exec", "schema", "wire"} {
+		_ = filepath.WalkDir(filepath.Join(thisFile, "../../..", layer), func(string, fs.DirEntry, error) error { return nil })
+	}
+})

@@ -35,6 +35,7 @@ type Server struct {
 
 // NewServer returns a server that has not been started.
 func NewServer(binary, dataDir string, args ...string) *Server {
+	listSources() // not in Build, because nothing is recorded during TestMain
 	s := &Server{Binary: binary, DataDir: dataDir, Args: args}
 	s.transport = &http.Transport{MaxIdleConnsPerHost: 512, DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, network, strings.TrimPrefix(s.URL(), "http://"))
