@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"regexp"
 	"strconv"
 	"time"
 
@@ -92,23 +91,20 @@ func (r *rig) readBack(ctx context.Context, server *harness.Server) (int64, erro
 	return info.Size(), database.Verify(ctx, server.DBPath())
 }
 
-var highWater = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
-
 // peakMemory adds up each process's own peak, which the tree as a whole cannot have passed.
 func peakMemory(process *harness.Process) string {
-	pids, total := []int{process.PID()}, 0
+	pids := []int{process.PID()}
 	for _, child := range process.Children() {
 		pids = append(pids, child.Pid)
 	}
-	var each []int
+	var each []int64
+	var total int64
 	for _, pid := range pids {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-		match := highWater.FindSubmatch(status)
-		if match == nil {
+		peak, err := harness.PeakMemory(pid)
+		if err != nil {
 			return "unknown without /proc"
 		}
-		kib, _ := strconv.Atoi(string(match[1]))
-		each, total = append(each, kib*1024/megabyte), total+kib
+		each, total = append(each, peak/megabyte), total+peak
 	}
-	return fmt.Sprintf("%d MB (server, replicator: %v)", total*1024/megabyte, each)
+	return fmt.Sprintf("%d MB (server, replicator: %v)", total/megabyte, each)
 }

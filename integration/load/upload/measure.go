@@ -4,10 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"regexp"
 	"slices"
-	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -68,13 +65,13 @@ func measure(ctx context.Context, o options, server *harness.Server, modelURL st
 	report("read back", "SHA-256 %s, as sent", stored)
 
 	for _, replicator := range server.Process().Children() {
-		peak, err := peakMemory(replicator.Pid)
+		peak, err := harness.PeakMemory(replicator.Pid)
 		if err != nil {
 			return err
 		}
 		report("replicator", "%.0f MB resident at its peak", float64(peak)/1e6)
 	}
-	peak, err := peakMemory(server.Process().PID())
+	peak, err := harness.PeakMemory(server.Process().PID())
 	if err != nil {
 		return err
 	}
@@ -89,20 +86,4 @@ func latencies(turns []time.Duration) string {
 	slices.Sort(turns)
 	at := func(percent int) float64 { return turns[(len(turns)-1)*percent/100].Seconds() * 1000 }
 	return fmt.Sprintf("%d turns: median %.1f ms, p99 %.1f ms, slowest %.1f ms", len(turns), at(50), at(99), at(100))
-}
-
-var highWater = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
-
-// peakMemory is the kernel's own high-water mark, so no spike can fall between samples.
-func peakMemory(pid int) (int64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	if err != nil {
-		return 0, err
-	}
-	match := highWater.FindSubmatch(status)
-	if match == nil {
-		return 0, fmt.Errorf("process %d reports no peak memory", pid)
-	}
-	kib, err := strconv.ParseInt(string(match[1]), 10, 64)
-	return kib << 10, err
 }

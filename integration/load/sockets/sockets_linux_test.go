@@ -1,0 +1,25 @@
+package main
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/seed-agents/seed-agents/integration/harness"
+)
+
+func TestAtASmallSize(t *testing.T) {
+	binary, err := harness.Build(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	o := options{sockets: 50, accounts: 3, maxMemoryMB: 300, binary: binary}
+	var out strings.Builder
+	if err := run(t.Context(), o, &out); err != nil || !strings.Contains(out.String(), "has received a turn") {
+		t.Errorf("got %v, and printed:\n%s", err, &out)
+	}
+	o.maxMemoryMB = 1
+	if err := run(t.Context(), o, io.Discard); err == nil || !strings.Contains(err.Error(), "-max-memory-mb") {
+		t.Errorf("with a bound that no server meets, got %v", err)
+	}
+}
