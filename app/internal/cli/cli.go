@@ -27,15 +27,20 @@ type usageError struct{ error }
 // commands is filled by each command's file.
 var commands []func() *cobra.Command
 
+func rootCommand() *cobra.Command {
+	root := serveCommand()
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	return root
+}
+
 // Main runs the program and returns its exit code.
 func Main(args []string) int {
 	if len(args) > 0 && args[0] == replica.ChildCommand {
 		return replica.RunChild()
 	}
-	root := serveCommand()
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root := rootCommand()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	root.SetArgs(config.JoinSwitches(args))
