@@ -29,6 +29,8 @@ type turn struct {
 	// request is over.
 	logged, answered bool
 	failure          error
+	// lossNoted says that the screen already tells of the current outage.
+	lossNoted bool
 }
 
 // watch posts message, unless nil, and shows the session until it rests.
@@ -115,8 +117,9 @@ func (t *turn) stop(ctx context.Context) {
 func (t *turn) apply(ctx context.Context, u update) (rests bool, err error) {
 	switch session, changed := u.frame.Session(); {
 	case u.lost:
-		t.Screen.Note("(lost the server; waiting for it to come back)")
+		t.noteLoss()
 	case u.connected:
+		t.lossNoted = false
 		t.Screen.rewind()
 	case u.frame.Event != nil:
 		return false, t.show(ctx, *u.frame.Event)
@@ -128,9 +131,24 @@ func (t *turn) apply(ctx context.Context, u update) (rests bool, err error) {
 	return false, nil
 }
 
+func (t *turn) noteLoss() {
+	if !t.lossNoted {
+		t.lossNoted = true
+		t.Screen.Note("(lost the server; waiting for it to come back)")
+	}
+}
+
 // settle shows the rest of the turn if it is over.
 func (t *turn) settle(ctx context.Context) (over bool, err error) {
-	state, err := call(ctx, t.Client, &api.GetSession{SessionID: t.SessionID, AfterSeq: &t.after})
+	var state *api.GetSessionResponse
+	err = persist(ctx, func() (err error) {
+		// A stopping server answers the message, maybe before the socket's loss is heard of.
+		state, err = client.Call(ctx, t.Client, &api.GetSession{SessionID: t.SessionID, AfterSeq: &t.after})
+		if transient(err) && ctx.Err() == nil {
+			t.noteLoss()
+		}
+		return err
+	})
 	if err != nil || state.Session.Status == api.SessionStreaming && (t.logged || t.failure == nil) {
 		return false, err
 	}
