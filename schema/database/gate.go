@@ -69,6 +69,13 @@ func Verify(ctx context.Context, path string) error {
 	return inspect(ctx, path, pragmaCheck("integrity_check"))
 }
 
+// ReadOnly is the part of OpenReadOnly's pool that the layers above may hold.
+type ReadOnly interface {
+	Reader
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+	Close() error
+}
+
 // OpenReadOnly opens the file at path for queries alone, without the lock and
 // without migrating it.
 func OpenReadOnly(path string) *sql.DB {

@@ -2,7 +2,6 @@ package replica
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -41,7 +40,7 @@ type Info struct {
 
 // Admits returns ErrUnrelated or ErrRewound if a server would refuse to start
 // with the database in db and this replica.
-func (i Info) Admits(ctx context.Context, db *sql.DB) error {
+func (i Info) Admits(ctx context.Context, db local.Querier) error {
 	if i.Unused || i.DatabaseID == "" {
 		return nil
 	}

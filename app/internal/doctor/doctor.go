@@ -5,11 +5,11 @@ package doctor
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"strings"
 
 	"github.com/seed-agents/seed-agents/app/internal/config"
+	"github.com/seed-agents/seed-agents/schema/database"
 )
 
 // Level is how much a finding matters.
@@ -35,7 +35,7 @@ type exam struct {
 	*config.Config
 	report func(Finding)
 	// db is nil unless there is a database that this build can read.
-	db *sql.DB
+	db database.ReadOnly
 }
 
 // Examine reports each finding as it is made, since a replica can be slow to answer.

@@ -45,8 +45,13 @@ func (d DB) Identify(ctx context.Context) (Identity, error) {
 	return id, errors.Join(err, db.Close())
 }
 
+// Querier is a connection that need only read.
+type Querier interface {
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
 // ReadIdentity leaves empty what the database has no table or row for.
-func ReadIdentity(ctx context.Context, db *sql.DB) (id Identity, err error) {
+func ReadIdentity(ctx context.Context, db Querier) (id Identity, err error) {
 	var hasMeta, hasCounter bool
 	err = db.QueryRowContext(ctx, `SELECT
 		NOT EXISTS (SELECT 1 FROM sqlite_schema),
@@ -64,7 +69,7 @@ func ReadIdentity(ctx context.Context, db *sql.DB) (id Identity, err error) {
 }
 
 // Checkpoints reads Litestream's counter.
-func Checkpoints(ctx context.Context, db *sql.DB) (n int64, err error) {
+func Checkpoints(ctx context.Context, db Querier) (n int64, err error) {
 	err = db.QueryRowContext(ctx, `SELECT coalesce(max(seq), 0) FROM _litestream_seq`).Scan(&n)
 	return n, err
 }
