@@ -24,7 +24,11 @@ func TestTheConfigurationPageNamesEveryCommandAndFlag(t *testing.T) {
 		if !command.HasSubCommands() {
 			want(command.CommandPath())
 		}
-		command.Flags().VisitAll(func(flag *pflag.Flag) { want("--" + flag.Name) })
+		command.Flags().VisitAll(func(flag *pflag.Flag) {
+			if !flag.Hidden { // the server's settings, which package config checks
+				want("--" + flag.Name)
+			}
+		})
 		for _, child := range command.Commands() {
 			visit(child)
 		}
