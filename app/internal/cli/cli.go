@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seed-agents/seed-agents/app/internal/config"
+	"github.com/seed-agents/seed-agents/exec/script"
 	"github.com/seed-agents/seed-agents/schema/replica"
 )
 
@@ -39,6 +40,9 @@ func rootCommand() *cobra.Command {
 func Main(args []string) int {
 	if len(args) > 0 && args[0] == replica.ChildCommand {
 		return replica.RunChild()
+	}
+	if len(args) > 0 && args[0] == script.ChildCommand {
+		return script.RunChild()
 	}
 	root := rootCommand()
 	root.SilenceErrors, root.SilenceUsage = true, true
