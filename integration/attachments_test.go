@@ -40,8 +40,13 @@ func attachedFilesComeBackWhole(c *chat) {
 			c.t.Errorf("file %d is %+v, then %+v, and reads as %+v with %d bytes", i, first, again, read.Attachment, len(read.Data))
 		}
 	}
+	for name, want := range map[string]string{
+		`../a\b/c.txt`: "c.txt", " ": "file", strings.Repeat("日", 250) + ".pdf": strings.Repeat("日", 84) + ".pdf",
+	} {
+		wantSame(c.t, "the kept name", c.attachFile(name, []byte(name)).Name, want)
+	}
 	refuse(c.user, &api.UploadSessionAttachment{SessionID: c.sessionID, Name: "empty"}, 400, "content")
-	refuse(c.user, &api.UploadSessionAttachment{SessionID: c.sessionID, Name: strings.Repeat("é", 129), Content: []byte("x")}, 400, "name")
+	refuse(c.user, &api.UploadSessionAttachment{SessionID: c.sessionID, Name: strings.Repeat("é", 2049), Content: []byte("x")}, 400, "name")
 }
 
 func attachedFilesGoWithAMessage(c *chat) {
@@ -102,7 +107,7 @@ func attachedFilesAreReadAndSaved(c *chat) {
 	if got := read(binaryID, 0); got.Content != "" || got.ShownAsImage || !strings.Contains(got.Note, "neither") {
 		c.t.Errorf("noise was read as %+v", got)
 	}
-	c.wantFileOutcome(c.saveFrom("", "fromAttachment", binaryID), fileOutcome{ID: binaryID, Path: "attachments/.._up.png", MimeType: "image/png", Size: len(data)})
+	c.wantFileOutcome(c.saveFrom("", "fromAttachment", binaryID), fileOutcome{ID: binaryID, Path: "attachments/up.png", MimeType: "image/png", Size: len(data)})
 	c.saveFrom("kept", "fromAttachment", "attachment:"+binaryID)
 	c.wantFileOutcome(c.fileVerb("write", map[string]any{"address": "~/memory/kept", "content": "x", "options": map[string]any{"fromAttachment": binaryID}}),
 		fileOutcome{Error: "only one of"})

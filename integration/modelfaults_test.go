@@ -203,12 +203,13 @@ func TestEachProviderType(t *testing.T) {
 			wantSame(t, "meta.provider", c.payloads()[1].Meta.Provider, kind)
 		})
 	}
+	refuse(newUser(t, server), &api.SetModelProvider{Name: "fake", Provider: api.ModelProviderConfig{Type: "custom", BaseURL: "localhost:1"}},
+		http.StatusBadRequest, "baseUrl must be an http or https URL")
 	for problem, provider := range map[string]api.ModelProviderConfig{
-		"needs an API key":    {Type: "openai"},
-		"secret absent":       {Type: "openai", SecretRefs: api.SecretRefs{APIKey: "absent"}},
-		"needs a baseUrl":     {Type: "custom"},
-		"http:// or https://": {Type: "custom", BaseURL: "localhost:1"},
-		"not supported":       {Type: "telepathy"},
+		"needs an API key": {Type: "openai"},
+		"secret absent":    {Type: "openai", SecretRefs: api.SecretRefs{APIKey: "absent"}},
+		"needs a baseUrl":  {Type: "custom"},
+		"not supported":    {Type: "telepathy"},
 	} {
 		scenario(t, server, problem, echo, func(t *testing.T, c *chat) {
 			use(c, provider)

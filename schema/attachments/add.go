@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/files"
@@ -49,6 +50,8 @@ func (a Of) Add(tx *database.Tx, id, name, mimeType string, content files.Staged
 	if first, _, err := Open(tx, a.SessionID, id); !errors.Is(err, ErrNotFound) {
 		return first, err
 	}
+	// Clients save the file under this name, so it must not hold a directory.
+	name = memory.Segment(name[strings.LastIndexAny(name, `/\`)+1:], "file")
 	info := api.SessionAttachmentInfo{
 		ID: id, SessionID: a.SessionID, Name: name, MimeType: cmp.Or(mimeType, memory.MimeType(name)), Size: content.Size, CreatedAt: tx.Now,
 	}

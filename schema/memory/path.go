@@ -18,15 +18,14 @@ const (
 )
 
 // CleanPath returns the stored form of a path: segments joined by "/", with
-// backslashes read as slashes, and "" for the top directory. Each segment is
-// trimmed, so that every path in a listing cleans to itself.
+// backslashes read as slashes, and "" for the top directory.
 func CleanPath(raw string) (string, error) {
 	if strings.ContainsRune(raw, 0) {
 		return "", badPath("must not contain a NUL character")
 	}
 	var segments []string
 	for segment := range strings.SplitSeq(strings.ReplaceAll(raw, `\`, "/"), "/") {
-		switch segment = strings.TrimSpace(segment); segment {
+		switch segment {
 		case "", ".":
 		case "..":
 			return "", badPath(`must not contain ".."`)
@@ -63,6 +62,9 @@ func Segment(name, fallback string) string {
 		}
 		return r
 	}, name) // Map also repairs invalid UTF-8
+	if extension := path.Ext(name); len(name) > maxNameBytes && MimeType(name) != "" {
+		name = cliptext.Bytes(name, maxNameBytes-len(extension)) + extension
+	}
 	name = strings.TrimSpace(cliptext.Bytes(name, maxNameBytes))
 	if name == "" || name == "." || name == ".." {
 		return fallback

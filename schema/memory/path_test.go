@@ -7,7 +7,7 @@ import (
 
 func TestCleanPath(t *testing.T) {
 	for raw, want := range map[string]string{
-		"": "", "/": "", `\a\.\b//c/`: "a/b/c", "..a/b..": "..a/b..", "/ a b / /c /": "a b/c",
+		"": "", "/": "", `\a\.\b//c/`: "a/b/c", "..a/b..": "..a/b..", "/ a b / /c /": " a b / /c ",
 		"\ufeffnotes/cafe\u0301 日本語\r\n.md": "\ufeffnotes/cafe\u0301 日本語\r\n.md",
 		strings.Repeat("é", 256):            strings.Repeat("é", 256),
 	} {
@@ -16,7 +16,7 @@ func TestCleanPath(t *testing.T) {
 		}
 	}
 	for raw, want := range map[string]string{
-		`a\..\b`: `".."`, "a/ .. /b": `".."`, "a\x00": "NUL", strings.Repeat("a/", 17): "17 segments", strings.Repeat("é", 257): "514 bytes",
+		`a\..\b`: `".."`, "a\x00": "NUL", strings.Repeat("a/", 17): "17 segments", strings.Repeat("é", 257): "514 bytes",
 	} {
 		if _, err := CleanPath(raw); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("CleanPath(%q) returned %v", raw, err)

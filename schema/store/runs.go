@@ -70,7 +70,7 @@ func (r *Run) Info() api.RunInfo {
 		Status: r.Status, AgentID: r.AgentID, SessionID: r.SessionID, Error: r.Error,
 		CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
 	}
-	if r.Rounds > 0 {
+	if r.Rounds > 0 || r.Usage.Total > 0 {
 		info.Usage = &api.RunUsage{Usage: r.Usage}
 	}
 	return info

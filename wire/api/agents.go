@@ -39,7 +39,7 @@ type AgentDefinition struct {
 	// Tools lists the grants. Nil grants everything, an empty list nothing.
 	Tools       *[]string   `json:"tools,omitempty" check:"max=32" each:"name,max=128"`
 	SigningKey  string      `json:"signingKey,omitempty" check:"name"`
-	SigningKeys []string    `json:"signingKeys,omitempty" check:"max=256" each:"name"`
+	SigningKeys []string    `json:"signingKeys,omitzero" check:"max=256" each:"name"`
 	MCPServers  []string    `json:"mcpServers,omitempty" check:"max=16" each:"name"`
 	Metadata    dagcbor.Raw `json:"metadata,omitzero" check:"map,max=16384"`
 }

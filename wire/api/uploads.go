@@ -23,7 +23,7 @@ type UploadTarget struct {
 	AgentID   string `json:"agentId,omitempty" check:"name"`
 	Path      string `json:"path,omitempty" check:"max=4096"`
 	SessionID string `json:"sessionId,omitempty" check:"name"`
-	Name      string `json:"name,omitempty" check:"name"`
+	Name      string `json:"name,omitempty" check:"trim,max=4096"`
 	MimeType  string `json:"mimeType,omitempty" check:"trim,max=256"`
 }
 
@@ -45,7 +45,7 @@ func (t *UploadTarget) missingField() string {
 // UploadSessionAttachment attaches a file in one request.
 type UploadSessionAttachment struct {
 	SessionID string `json:"sessionId" check:"name"`
-	Name      string `json:"name" check:"name"`
+	Name      string `json:"name" check:"trim,max=4096"` // Only its last segment is kept, cut to 256 bytes.
 	Content   []byte `json:"content" check:"min=1"`
 	MimeType  string `json:"mimeType,omitempty" check:"trim,max=256"`
 }

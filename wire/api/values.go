@@ -8,7 +8,7 @@ import (
 // Block is a node of a Hypermedia document. Its content passes through untouched.
 type Block struct {
 	Block    dagcbor.Raw `json:"block" check:"map"`
-	Children []Block     `json:"children,omitempty"`
+	Children []Block     `json:"children,omitzero"`
 }
 
 // Prompt is Markdown or a list of blocks. It is written as blocks when Blocks

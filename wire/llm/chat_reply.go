@@ -183,9 +183,9 @@ func (r *chatReply) complete() (Reply, error) {
 	}
 	if len(message.Calls) == 0 && strings.TrimSpace(message.Text) == "" {
 		if truncated {
-			return Reply{}, final("the model reached its output limit before it wrote an answer")
+			return Reply{Usage: r.usage}, final("the model reached its output limit before it wrote an answer")
 		}
-		return Reply{}, final("the model returned an empty reply")
+		return Reply{Usage: r.usage}, final("the model returned an empty reply")
 	}
 	return Reply{Message: message, Usage: r.usage, Truncated: truncated, FirstToken: r.firstToken}, nil
 }

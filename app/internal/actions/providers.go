@@ -26,6 +26,11 @@ func setModelProvider(c *call, tx *database.Tx, r *api.SetModelProvider) (*api.S
 	if r.Provider.AuthMode == api.AuthSubscription {
 		return nil, invalid("provider.authMode cannot be subscription, because this server offers no subscription sign-in")
 	}
+	if base := r.Provider.BaseURL; base != "" {
+		if address, err := url.Parse(base); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+			return nil, invalid("provider.baseUrl must be an http or https URL")
+		}
+	}
 	provider, err := store.SetProvider(tx, c.AccountID, r.Name, r.Provider)
 	return &api.SetModelProviderResponse{Provider: provider.Redacted()}, err
 }

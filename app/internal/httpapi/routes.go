@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"net/http"
+	"path"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -50,9 +51,9 @@ var (
 // Handler returns the routes. Anything else, a wrong method included, is a plain 404.
 func (a *API) Handler() http.Handler {
 	mux := http.NewServeMux()
-	route := func(method string, prefixes []string, path string, handler http.HandlerFunc) {
+	route := func(method string, prefixes []string, name string, handler http.HandlerFunc) {
 		for _, prefix := range prefixes {
-			mux.HandleFunc(method+" "+prefix+path, handler)
+			mux.HandleFunc(method+" "+prefix+name, handler)
 		}
 	}
 	route("POST", apiPrefixes, "/message", a.limited(a.serveAction, refuseAction))
@@ -63,9 +64,17 @@ func (a *API) Handler() http.Handler {
 	route("GET", apiPrefixes, "/perf/sessions/{id}", a.limited(a.serveSessionPerf, refuseJSON))
 	route("GET", append([]string{""}, laterPrefixes...), "/metrics", a.Metrics.ServeHTTP)
 	route("GET", wsPrefixes, "/ws", a.limited(a.serveSocket, refuseText))
-	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { writeText(w, http.StatusNotFound, "Not Found") })
-	return mux
+	mux.HandleFunc("/", notFound)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if path.Clean(r.URL.Path) != r.URL.Path {
+			notFound(w, r) // the mux would redirect
+			return
+		}
+		mux.ServeHTTP(w, r)
+	})
 }
+
+func notFound(w http.ResponseWriter, _ *http.Request) { writeText(w, http.StatusNotFound, "Not Found") }
 
 func preflight(w http.ResponseWriter, _ *http.Request) {
 	allowBrowsers(w, "GET, POST, OPTIONS")
