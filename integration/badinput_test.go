@@ -113,7 +113,7 @@ func TestBadRequestsGetACBORError(t *testing.T) {
 	}
 
 	t.Run("too large, before any of it is sent", func(t *testing.T) {
-		response, err := http.ReadResponse(bufio.NewReader(announceBody(t, server, 1<<30)), nil)
+		response, err := http.ReadResponse(bufio.NewReader(announceBody(t, server, 1<<30)), nil) //nolint:bodyclose // drain closes it
 		check(t, err)
 		wantCBORError(t, response, drain(t, response), http.StatusRequestEntityTooLarge, "limit")
 	})

@@ -41,7 +41,7 @@ func noHeaders(int) []string { return nil }
 func untilSocketLimited(u *user, server *harness.Server, header http.Header) {
 	u.t.Helper()
 	ctx := patient(u.t)
-	conn, _, err := websocket.Dial(ctx, server.URL()+"/agents/ws", &websocket.DialOptions{HTTPHeader: header})
+	conn, _, err := websocket.Dial(ctx, server.URL()+"/agents/ws", &websocket.DialOptions{HTTPHeader: header}) //nolint:bodyclose // Dial owns the body
 	check(u.t, err)
 	defer func() { _ = conn.CloseNow() }()
 	subscribe := holdEnvelope(u, server, &api.Subscribe{Key: "account/" + u.id})
@@ -113,7 +113,7 @@ func statusWithoutBody(t testing.TB, server *harness.Server) int {
 	conn := dialOwnServer(t, server)
 	_, err := fmt.Fprintf(conn, "POST /api/message HTTP/1.1\r\nHost: localhost\r\nContent-Type: %s\r\nContent-Length: 100000000\r\n\r\n", api.MediaType)
 	check(t, err)
-	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil) //nolint:bodyclose // the connection is closed instead
 	check(t, err)
 	return response.StatusCode
 }
@@ -136,7 +136,7 @@ func TestConnectionLimitForAnAddress(t *testing.T) {
 	}
 	surplus := dialOwnServer(t, server)
 	_, _ = fmt.Fprint(surplus, "GET /api/health HTTP/1.1\r\nHost: localhost\r\n\r\n") // the read tells
-	if response, err := http.ReadResponse(bufio.NewReader(surplus), nil); err == nil {
+	if response, err := http.ReadResponse(bufio.NewReader(surplus), nil); err == nil { //nolint:bodyclose // the connection is closed instead
 		t.Errorf("a connection past twice the limit got %s", response.Status)
 	}
 }
