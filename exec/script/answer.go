@@ -2,7 +2,7 @@ package script
 
 import (
 	"encoding/json"
-	"fmt"
+	"slices"
 
 	"github.com/seed-agents/seed-agents/exec/script/internal/quickjs"
 )
@@ -15,6 +15,7 @@ const (
 	askEnter
 	askGetScope
 	askSetScope
+	askEncode
 )
 
 // The answers to askIssue and askFinish for a value that is past a limit.
@@ -36,8 +37,10 @@ func (r *runner) Answer(arguments []quickjs.Value) (int32, error) {
 		if refusal := refusalOf(output); refusal != 0 {
 			return refusal, nil
 		}
-		r.step.Done, r.step.Output = true, output
-		return 0, wellFormed(output)
+		if !json.Valid(output) {
+			return 0, errTampered
+		}
+		r.step.Done, r.step.Output, r.step.Failure = true, output, nil
 	case askFail:
 		r.step.Done, r.step.Output, r.step.Failure = false, nil, r.threw(e.Text(first), e.Text(second))
 	case askEnter:
@@ -46,6 +49,8 @@ func (r *runner) Answer(arguments []quickjs.Value) (int32, error) {
 		return e.Awaits.Scope, nil
 	case askSetScope:
 		e.Awaits.Scope = first.Int()
+	case askEncode:
+		return int32(copy(e.Bytes(second), e.Text(first))), nil
 	}
 	return 0, nil
 }
@@ -60,12 +65,26 @@ func refusalOf(value []byte) int32 {
 	return 0
 }
 
-// wellFormed keeps a broken engine from taking the process, and so the next script, with it.
-func wellFormed(value []byte) error {
-	if value != nil && !json.Valid(value) {
-		return errNotJSON
+// isSound repeats the prelude's checks, which a script can get around by replacing built-ins.
+func isSound(e Effect) bool {
+	const maxMs, maxLabelBytes = 100 * 365 * 24 * 3_600_000, 3 * 4096
+	if e.Ms < 0 || e.Ms > maxMs || e.Input != nil && !json.Valid(e.Input) ||
+		max(len(e.Tool), len(e.Description), len(e.Label), len(e.StepID)) > maxLabelBytes {
+		return false
 	}
-	return nil
+	switch e.Kind {
+	case KindSleep, KindNow, KindBudget:
+		return true
+	case KindCall, KindDelegate, KindWait, KindAsk, KindContinue, KindPlan:
+		return e.Input != nil
+	case KindLog:
+		return slices.Contains([]string{"debug", "info", "warn", "error"}, e.Level)
+	case KindStep:
+		return e.StepID != "" && (e.Phase == "start" || e.Phase == "end")
+	case KindProgress:
+		return e.Fraction == nil || 0 <= *e.Fraction && *e.Fraction <= 1
+	}
+	return false
 }
 
 // issue adds an effect to the step and returns its ID.
@@ -74,13 +93,10 @@ func (r *runner) issue(fields, input []byte) (int32, error) {
 		return refusal, nil
 	}
 	var effect Effect
-	if err := json.Unmarshal(fields, &effect); err != nil {
-		return 0, fmt.Errorf("read an effect: %w", err)
+	err := json.Unmarshal(fields, &effect)
+	if effect.Input = input; err != nil || !isSound(effect) {
+		return 0, errTampered
 	}
-	if err := wellFormed(input); err != nil {
-		return 0, err
-	}
-	effect.Input = input
 
 	effects := r.step.Effects
 	if effect.Kind == KindProgress {

@@ -59,10 +59,18 @@ func (c cache) discardIfDamaged(always bool) (warning, err error) {
 	return warning, errors.Join(os.RemoveAll(c.sealFile()), os.RemoveAll(c.engineDir()))
 }
 
+// seal accepts what was just compiled, in place of what an earlier build left.
 func (c cache) seal() error {
 	found, err := c.checksums()
-	if sealed, _ := os.ReadFile(c.sealFile()); err != nil || found == string(sealed) {
+	sealed, _ := os.ReadFile(c.sealFile()) // There is none at first.
+	if err != nil || found == string(sealed) {
 		return err
+	}
+	for line := range strings.Lines(string(sealed)) {
+		_, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if os.Remove(filepath.Join(c.engineDir(), name)) == nil {
+			found = strings.Replace(found, line, "", 1)
+		}
 	}
 	return os.WriteFile(c.sealFile(), []byte(found), 0o600)
 }

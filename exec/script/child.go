@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -45,11 +46,8 @@ func serve(requests *json.Decoder, answers *json.Encoder) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(warning, giveWay()); err != nil {
-		warning = err
-	}
 	var greeting ready
-	if warning != nil {
+	if warning := errors.Join(warning, giveWay()); warning != nil {
 		greeting.Warning = warning.Error()
 	}
 	if err := answers.Encode(greeting); err != nil {
@@ -65,6 +63,7 @@ func serve(requests *json.Decoder, answers *json.Encoder) error {
 			err = answers.Encode(r.settle(*next.Settle))
 		default:
 			err = r.forget()
+			shrink()
 		}
 	}
 	return err
@@ -87,6 +86,15 @@ func giveWay() error {
 		return fmt.Errorf("lower the priority: %w", err)
 	}
 	return nil
+}
+
+// shrink gives back what a script with deep calls or large values made the Go heap take.
+func shrink() {
+	const roomy = 32 << 20
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/free:bytes"}}
+	if metrics.Read(heap); heap[0].Value.Uint64()+heap[1].Value.Uint64() > roomy {
+		debug.FreeOSMemory()
+	}
 }
 
 // cpuTime is what this process has used.

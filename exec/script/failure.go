@@ -16,12 +16,12 @@ import (
 var (
 	errNoFuel         = errors.New("out of fuel")
 	errTooManyEffects = errors.New("too many effects")
-	errNotJSON        = errors.New("a value is not JSON")
+	errTampered       = errors.New("ctx cannot work with the built-ins that the script replaced")
 )
 
 // halted describes a script that the engine stopped.
 func (r *runner) halted(reason error) *Failure {
-	f := &Failure{Code: CodeError, Message: "the script broke the JavaScript engine: " + reason.Error()}
+	f := &Failure{Code: CodeError, Message: "the script was stopped: " + reason.Error()}
 	switch {
 	case errors.Is(reason, errNoFuel):
 		f.Code, f.Message = CodeFuel, fmt.Sprintf("the script computed for more than %v without awaiting a member of ctx", fuel)
@@ -45,21 +45,21 @@ func (r *runner) deadlocked() *Failure {
 
 // threw describes an uncaught exception. It has a rejection if it came from ctx.
 func (r *runner) threw(exception, rejection []byte) *Failure {
-	f := &Failure{Code: CodeError}
-	for _, fields := range [][]byte{rejection, exception} {
-		if fields != nil && json.Unmarshal(fields, f) != nil {
-			return &Failure{Code: CodeError, Message: "the script threw a value that cannot be read"}
-		}
+	f := &Failure{}
+	if json.Unmarshal(rejection, f) != nil || !r.codes[f.Code] || excess(f.Detail) != "" {
+		f = &Failure{Code: CodeError}
 	}
-	f.Message = cut(f.Message, maxMessageBytes)
-	stack := cmp.Or(scriptFrames(f.Stack), r.engine.Trace(r.engine.Awaits.LastExit))
-	if _, name, ok := strings.Cut(f.Message, "ReferenceError: could not load module '"); ok {
+	var thrown struct{ Message, Stack string }
+	if json.Unmarshal(exception, &thrown) != nil {
+		thrown.Message = "the script threw a value that cannot be read"
+	}
+	f.Message = cut(thrown.Message, maxMessageBytes)
+	stack := scriptFrames(thrown.Stack)
+	if name, ok := strings.CutPrefix(f.Message, "ReferenceError: could not load module '"); ok {
 		f.Message += ": a script cannot import anything"
-		if scriptFrames(f.Stack) == "" {
-			stack = cmp.Or(r.importOf(strings.TrimSuffix(name, "'")), stack)
-		}
+		stack = cmp.Or(stack, r.importOf(strings.TrimSuffix(name, "'")))
 	}
-	return f.at(stack)
+	return f.at(cmp.Or(stack, r.engine.Trace(r.engine.Awaits.LastExit)))
 }
 
 // importOf finds the frame of an import, for which QuickJS gives none.

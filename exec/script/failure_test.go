@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 )
@@ -19,6 +20,11 @@ func wantFailure(t *testing.T, step Step, code string, line int, message string)
 	}
 }
 
+const (
+	nearlyAllTheHeap = `return new ArrayBuffer(60 << 20).byteLength > 0`
+	deepCalls        = `const f = n => n ? f(n - 1) + 1 : 0; return f(5000) === 5000`
+)
+
 type failingScript struct{ name, source, message string }
 
 // wantFailures runs scripts that must fail on the line that has the comment "// here", and
@@ -26,6 +32,7 @@ type failingScript struct{ name, source, message string }
 func wantFailures(t *testing.T, code string, scripts []failingScript) {
 	t.Parallel()
 	h := newHost(t, Options{CacheDir: cacheDir})
+	sound := cmp.Or(map[string]string{CodeMemory: nearlyAllTheHeap, CodeStack: deepCalls}[code], `return true`)
 	for _, script := range scripts {
 		t.Run(script.name, func(t *testing.T) {
 			line := 0
@@ -36,8 +43,8 @@ func wantFailures(t *testing.T, code string, scripts []failingScript) {
 			wantFailure(t, step, code, line, script.message)
 			used := h.spares[0].process
 
-			_, step = startOn(t, h, Program{Source: body(`return new Uint8Array(56 << 20).fill(1).length >> 20`)})
-			wantOutput(t, step, `56`)
+			_, step = startOn(t, h, Program{Source: body(sound)})
+			wantOutput(t, step, `true`)
 			if len(h.spares) != 1 || h.spares[0].process != used {
 				t.Error("the failure cost a process")
 			}
@@ -143,8 +150,7 @@ func TestEffectsBeforeAHaltAreKept(t *testing.T) {
 
 func TestHardWorkWithinTheLimitsSucceeds(t *testing.T) {
 	for name, work := range map[string]string{
-		"5,000 calls deep": `const f = n => n ? f(n - 1) + 1 : 0; return f(5000) === 5000`,
-		"cyclic garbage":   `for (let i = 0; i < 200; i++) { const a = {bytes: new ArrayBuffer(1 << 20)}; a.a = a } return true`,
+		"cyclic garbage": `for (let i = 0; i < 200; i++) { const a = {bytes: new ArrayBuffer(1 << 20)}; a.a = a } return true`,
 		"cyclic garbage beside a large heap": `const kept = new ArrayBuffer(48 << 20)
 			for (let i = 0; i < 200; i++) { const a = {bytes: new ArrayBuffer(1 << 20)}; a.a = a } return true`,
 		"a long list is freed": `let list; for (let i = 0; i < 1e5; i++) list = {list}; list = null; return true`,

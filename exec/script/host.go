@@ -137,6 +137,9 @@ func (h *Host) acquire(ctx context.Context) (p *process, isSpare bool, err error
 }
 
 func (h *Host) take(ctx context.Context, tokens chan<- struct{}) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	select {
 	case tokens <- struct{}{}:
 		return nil

@@ -33,9 +33,10 @@ var errChildGone = errors.New("the script's process ended")
 
 // process is one child and its pipes.
 type process struct {
+	pid      int
 	lifetime context.Context
 	kill     context.CancelFunc
-	requests *json.Encoder
+	stdin    io.Writer
 	answers  *json.Decoder
 	exited   chan struct{}
 	exit     error // Set before exited closes.
@@ -57,6 +58,7 @@ func (h *Host) spawn(ctx context.Context, s setup) (*process, error) {
 		}
 		return nil, err
 	}
+	h.options.Log.Debug("started a process for scripts", "pid", p.pid)
 	if answer.Warning != "" {
 		h.options.Log.Warn("starting the script engine", "warning", answer.Warning)
 	}
@@ -87,7 +89,7 @@ func (h *Host) startProcess() (*process, error) {
 		p.kill()
 		return nil, err
 	}
-	p.requests, p.answers = newEncoder(stdin), json.NewDecoder(stdout)
+	p.pid, p.stdin, p.answers = cmd.Process.Pid, stdin, json.NewDecoder(stdout)
 	h.children.Go(func() {
 		p.exit = fmt.Errorf("%w: %v %s", errChildGone, cmd.Wait(), bytes.TrimSpace(complaint)) //nolint:errorlint // It may be nil.
 		p.kill()
@@ -115,7 +117,7 @@ func (p *process) send(message any) error {
 	if err := p.lifetime.Err(); err != nil {
 		return err
 	}
-	return p.requests.Encode(message)
+	return newEncoder(p.stdin).Encode(message)
 }
 
 // exchange sends a message and reads its answer. After an error the child is gone.

@@ -28,6 +28,7 @@ type session struct {
 	source  string
 	lastID  int
 	awaited map[int][]quickjs.Position // Where each open effect was issued.
+	codes   map[string]bool            // Those that ctx has rejected with.
 
 	step         Step
 	stepBytes    int
@@ -68,7 +69,7 @@ func (r *runner) forget() error {
 }
 
 func (r *runner) start(program Program) Step {
-	r.session = session{source: program.Source, awaited: map[int][]quickjs.Position{}}
+	r.session = session{source: program.Source, awaited: map[int][]quickjs.Position{}, codes: map[string]bool{CodeInvalidInput: true}}
 	e := r.engine
 	return r.run(func() {
 		if thrown, ok := e.Compile(program.Source); !ok {
@@ -87,6 +88,7 @@ func (r *runner) settle(s Settlement) Step {
 			r.call(r.driver.settle, quickjs.Int(int32(s.ID)), r.json(s.Value))
 			return
 		}
+		r.codes[s.Error.Code] = true
 		r.call(r.driver.settle, quickjs.Int(int32(s.ID)), r.json(s.Error), r.json(r.engine.Trace(issuedAt...)))
 	})
 }

@@ -52,7 +52,9 @@ func (vm *VM) advance(ctx context.Context, r request) (Step, error) {
 	var step Step
 	disarm := context.AfterFunc(vm.lifetime, vm.process.kill)
 	err := vm.process.exchange(ctx, r, &step)
-	disarm()
+	if !disarm() {
+		vm.process.kill() // Now, so that it cannot become a spare first.
+	}
 	if vm.lifetime.Err() != nil {
 		err = ErrClosed
 	}

@@ -29,6 +29,7 @@ export default function drive(host, makeContext, sealRealm, makeTextCodecs) {
   const ENTER = 3 // The default export, for a failure that has no better line.
   const GET_SCOPE = 4
   const SET_SCOPE = 5
+  const ENCODE = 6 // A string and a Uint8Array with room for it. Answers its length in UTF-8.
   /** @type {Record<number, string>} */
   const refusals = {[-1]: 'has more than 8 MiB as JSON', [-2]: 'is nested more than 128 deep'}
 
@@ -141,7 +142,7 @@ export default function drive(host, makeContext, sealRealm, makeTextCodecs) {
   }
 
   const {members, console} = makeContext({tell, ask, invalid, scope, within})
-  sealRealm({console, ...makeTextCodecs()})
+  sealRealm({console, ...makeTextCodecs((text, bytes) => host(ENCODE, text, bytes))})
 
   return {
     fail,

@@ -30,6 +30,7 @@ export default function sealRealm(additions) {
 
   // The prelude's own frames count against the limit, and are dropped from a failure's stack.
   Error.stackTraceLimit = 24
+  Reflect.deleteProperty(Error, 'prepareStackTrace') // It would hand out the prelude's functions.
 
   for (const [name, value] of Object.entries({Date, ...additions})) {
     Object.defineProperty(globalThis, name, {value, writable: true, configurable: true})

@@ -1,28 +1,16 @@
 // TextEncoder and TextDecoder of the WHATWG Encoding standard, for UTF-8 only.
 
-export default function makeTextCodecs() {
+/** @param {(text: string, bytes: Uint8Array) => number} writeUtf8 */
+export default function makeTextCodecs(writeUtf8) {
+  const CHUNK = 4096
   const REPLACEMENT = 0xfffd
   const BYTE_ORDER_MARK = '\ufeff'
   const LABELS = ['utf-8', 'utf8', 'unicode-1-1-utf-8', 'unicode11utf8', 'unicode20utf8', 'x-unicode20utf8']
 
-  /**
-   * Writes as many whole characters as fit.
-   * @param {string} text
-   * @param {Uint8Array} bytes
-   */
-  function encodeInto(text, bytes) {
-    let read = 0
-    let written = 0
-    while (read < text.length) {
-      let point = text.codePointAt(read) ?? 0
-      if (point >= 0xd800 && point <= 0xdfff) point = REPLACEMENT
-      let more = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3
-      if (written + more >= bytes.length) break
-      read += more === 3 ? 2 : 1
-      bytes[written++] = more === 0 ? point : (0xff80 >> more) | (point >> (6 * more))
-      while (more-- > 0) bytes[written++] = 0x80 | ((point >> (6 * more)) & 0x3f)
-    }
-    return {read, written}
+  /** @param {string} text */
+  function encode(text) {
+    const bytes = new Uint8Array(text.length * 3)
+    return bytes.slice(0, writeUtf8(text, bytes))
   }
 
   class TextEncoder {
@@ -32,9 +20,7 @@ export default function makeTextCodecs() {
 
     /** @param {unknown} input */
     encode(input = '') {
-      const text = String(input)
-      const bytes = new Uint8Array(text.length * 3)
-      return bytes.slice(0, encodeInto(text, bytes).written)
+      return encode(String(input))
     }
 
     /**
@@ -43,7 +29,11 @@ export default function makeTextCodecs() {
      */
     encodeInto(input, bytes) {
       if (!(bytes instanceof Uint8Array)) throw new TypeError('TextEncoder.encodeInto writes into a Uint8Array')
-      return encodeInto(String(input), bytes)
+      const all = encode(String(input).slice(0, bytes.length + 1))
+      let written = Math.min(all.length, bytes.length)
+      while ((all[written] & 0xc0) === 0x80) written-- // Only whole characters.
+      bytes.set(all.subarray(0, written))
+      return {read: decodeValid(all.subarray(0, written)).length, written}
     }
   }
 
@@ -93,11 +83,30 @@ export default function makeTextCodecs() {
   }
 
   /**
+   * Leaves the loops to built-ins, which is many times faster, and throws for anything invalid.
+   * @param {Uint8Array} bytes
+   */
+  function decodeValid(bytes) {
+    let text = ''
+    for (let start = 0, end; start < bytes.length; start = end) {
+      end = start + CHUNK
+      while ((bytes[end] & 0xc0) === 0x80 && end < start + CHUNK + 3) end++
+      text += decodeURIComponent(escape(Reflect.apply(String.fromCharCode, null, bytes.subarray(start, end))))
+    }
+    return text
+  }
+
+  /**
    * @param {Uint8Array} bytes
    * @param {boolean} stream Whether to stop before a character that is cut short.
    * @param {boolean} fatal
    */
   function decode(bytes, stream, fatal) {
+    try {
+      return {text: decodeValid(bytes), end: bytes.length}
+    } catch {
+      // Find the faults, a byte at a time.
+    }
     const pieces = []
     /** @type {number[]} */
     let points = []
@@ -122,7 +131,7 @@ export default function makeTextCodecs() {
         if (more !== 0) point = REPLACEMENT
       }
       end = next
-      if (points.push(point) === 4096) {
+      if (points.push(point) === CHUNK) {
         pieces.push(String.fromCodePoint(...points))
         points = []
       }

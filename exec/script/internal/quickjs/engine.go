@@ -46,8 +46,10 @@ type Engine struct {
 	// Awaits follows the async functions since the last Restore.
 	Awaits Awaits
 
-	host       Host
-	library    *qjs.Runtime
+	host   Host
+	module api.Module
+	// exports are kept for the length of a script, since each owns a native stack that is slow to grow.
+	exports    map[string]api.Function
 	memory     *memory
 	context    uint64 // JSContext
 	runtime    uint32 // JSRuntime
@@ -61,11 +63,11 @@ func New(cacheDir string, host Host) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{host: host}
+	e := &Engine{host: host, exports: map[string]api.Function{}}
 	if e.memory, err = newMemory(); err != nil {
 		return nil, fmt.Errorf("map the engine's memory: %w", err)
 	}
-	e.library, err = qjs.New(qjs.Option{
+	library, err := qjs.New(qjs.Option{
 		Context:          experimental.WithMemoryAllocator(context.Background(), e.memory),
 		QuickJSWasmBytes: module,
 		CacheDir:         cacheDir,
@@ -77,7 +79,7 @@ func New(cacheDir string, host Host) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.context = e.library.Context().Raw()
+	e.context = library.Context().Raw()
 	e.runtime = e.memory.word(uint32(e.context) + contextRuntime)
 	e.memory.setWord(e.runtime+runtimeModuleLoader, 0)
 	return e, e.Run(func() { e.scriptAtom = uint32(e.call("JS_NewAtom", e.context, e.cString(ScriptFile))) })
@@ -104,6 +106,7 @@ func (e *Engine) Save() { e.memory.save() }
 // Restore undoes everything since Save. Values from before Save stay valid.
 func (e *Engine) Restore() error {
 	e.Awaits, e.halted = Awaits{}, nil
+	clear(e.exports)
 	if err := e.memory.restore(); err != nil {
 		return fmt.Errorf("clear the engine's memory: %w", err)
 	}
@@ -111,7 +114,8 @@ func (e *Engine) Restore() error {
 }
 
 // fromGuest is the only function of the host that the module can reach.
-func (e *Engine) fromGuest(_ context.Context, _ api.Module, jsContext uint32, value uint64, first, second uint32) uint64 {
+func (e *Engine) fromGuest(_ context.Context, module api.Module, jsContext uint32, value uint64, first, second uint32) uint64 {
+	e.module = module // The library keeps it private. The first call comes while it starts.
 	var answer int32
 	var err error
 	if jsContext == 0 {

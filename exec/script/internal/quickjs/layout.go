@@ -64,7 +64,9 @@ const (
 	frameFunction = 8
 	framePC       = 32
 
-	objectBytecode = 32 // JSObject
+	objectBytecode = 32 // JSObject, if a function
+	objectItems    = 36 // If a typed array
+	objectCount    = 40
 
 	bytecodeStart      = 20 // JSFunctionBytecode
 	bytecodeLength     = 24
