@@ -135,7 +135,7 @@ func TestConnectionLimitForAnAddress(t *testing.T) {
 		dialOwnServer(t, server)
 	}
 	surplus := dialOwnServer(t, server)
-	_, _ = fmt.Fprint(surplus, "GET /api/health HTTP/1.1\r\nHost: localhost\r\n\r\n") // the read tells
+	_, _ = fmt.Fprint(surplus, "GET /api/health HTTP/1.1\r\nHost: localhost\r\n\r\n")  // the read tells
 	if response, err := http.ReadResponse(bufio.NewReader(surplus), nil); err == nil { //nolint:bodyclose // the connection is closed instead
 		t.Errorf("a connection past twice the limit got %s", response.Status)
 	}
