@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -31,16 +32,17 @@ func (r *runner) Answer(arguments []quickjs.Value) (int32, error) {
 	e, first, second := r.engine, padded[1], padded[2]
 	switch padded[0].Int() {
 	case askIssue:
-		return r.issue(e.Text(first), e.Text(second))
+		began, lastID := cpuTime(), r.lastID
+		id, err := r.issue(e.Text(first), e.Text(second))
+		if r.lastID != lastID { // Taking an effect is our work, and has limits of its own.
+			r.fuelEnd += cpuTime() - began
+		}
+		return id, cmp.Or(err, r.Tick())
 	case askFinish:
-		output := e.Text(first)
-		if refusal := refusalOf(output); refusal != 0 {
-			return refusal, nil
-		}
-		if !json.Valid(output) {
-			return 0, errTampered
-		}
-		r.step.Done, r.step.Output, r.step.Failure = true, output, nil
+		began := cpuTime()
+		refusal, err := r.finish(e.Text(first))
+		r.fuelEnd += cpuTime() - began
+		return refusal, err
 	case askFail:
 		r.step.Done, r.step.Output, r.step.Failure = false, nil, r.threw(e.Text(first), e.Text(second))
 	case askEnter:
@@ -50,8 +52,19 @@ func (r *runner) Answer(arguments []quickjs.Value) (int32, error) {
 	case askSetScope:
 		e.Awaits.Scope = first.Int()
 	case askEncode:
-		return int32(copy(e.Bytes(second), e.Text(first))), nil
+		return int32(copy(e.Bytes(second), e.Text(first))), r.Tick() // The engine cannot count this work.
 	}
+	return 0, nil
+}
+
+func (r *runner) finish(output []byte) (int32, error) {
+	if refusal := refusalOf(output); refusal != 0 {
+		return refusal, nil
+	}
+	if !json.Valid(output) {
+		return 0, errTampered
+	}
+	r.step.Done, r.step.Output, r.step.Failure = true, output, nil
 	return 0, nil
 }
 

@@ -36,7 +36,7 @@ func serve(requests *json.Decoder, answers *json.Encoder) error {
 	if err := requests.Decode(&s); err != nil {
 		return err
 	}
-	r := &runner{}
+	r := &runner{fuel: s.Fuel}
 	r.onTick = func() {
 		if os.Getppid() != parent { // A child that is not computing sees its input end instead.
 			os.Exit(1)

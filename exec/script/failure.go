@@ -24,7 +24,7 @@ func (r *runner) halted(reason error) *Failure {
 	f := &Failure{Code: CodeError, Message: "the script was stopped: " + reason.Error()}
 	switch {
 	case errors.Is(reason, errNoFuel):
-		f.Code, f.Message = CodeFuel, fmt.Sprintf("the script computed for more than %v without awaiting a member of ctx", fuel)
+		f.Code, f.Message = CodeFuel, fmt.Sprintf("the script computed for more than %v without awaiting a member of ctx", r.fuel)
 	case errors.Is(reason, quickjs.ErrHeapFull):
 		f.Code, f.Message = CodeMemory, fmt.Sprintf("the script needs more than %d MiB of memory", quickjs.HeapBytes>>20)
 	case errors.Is(reason, quickjs.ErrStackFull):

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 	"testing"
+	"time"
 )
 
 func wantFailure(t *testing.T, step Step, code string, line int, message string) {
@@ -32,6 +33,9 @@ type failingScript struct{ name, source, message string }
 func wantFailures(t *testing.T, code string, scripts []failingScript) {
 	t.Parallel()
 	h := newHost(t, Options{CacheDir: cacheDir})
+	if code == CodeFuel {
+		h.fuel = 300 * time.Millisecond
+	}
 	sound := cmp.Or(map[string]string{CodeMemory: nearlyAllTheHeap, CodeStack: deepCalls}[code], `return true`)
 	for _, script := range scripts {
 		t.Run(script.name, func(t *testing.T) {
@@ -125,12 +129,30 @@ func TestMemoryExhaustion(t *testing.T) {
 
 func TestFuelExhaustion(t *testing.T) {
 	wantFailures(t, CodeFuel, []failingScript{
-		{"loop", body("ctx.log('info', 'before')\n\nfor (;;) try { while (true) {} } catch {} // here\nreturn 1"), "2s"},
+		{"loop", body("ctx.log('info', 'before')\n\nfor (;;) try { while (true) {} } catch {} // here\nreturn 1"), "300ms"},
 		{"awaiting nothing", body("\nfor (;;) await null // here"), ""},
 		{"regular expression", body("const text = 'a'.repeat(64) + '!'\n;/^(a+)+$/.test(text) // here"), ""},
 		{"inside a built-in", body("const huge = {length: 2 ** 53 - 1}\nArray.prototype.indexOf.call(huge, 1) // here"), ""},
-		{"copying", body("const bytes = new Uint8Array(48 << 20)\nfor (;;) bytes.copyWithin(1, 0) // here"), ""},
+		{"encoding", body("const text = 'x'.repeat(1 << 20), encoder = new TextEncoder()\nfor (;;) encoder.encode(text) // here"), ""},
+		{"copying", body("const bytes = new Uint8Array(16 << 20)\nfor (;;) bytes.copyWithin(1, 0) // here"), ""},
 	})
+}
+
+func TestEachStepHasItsOwnFuel(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, Options{CacheDir: cacheDir})
+	h.fuel = 100 * time.Millisecond
+	vm, step := startOn(t, h, Program{Source: body(`for (;;) { await ctx.now(); for (let i = 0; i < 3e4; i++); }`)})
+	for id := 1; id <= 100; id++ {
+		wantEffects(t, step, Effect{ID: id, Kind: KindNow})
+		step = resolve(t, vm, id, `1`)
+	}
+}
+
+func TestTheStatedFuel(t *testing.T) {
+	t.Parallel()
+	_, step := start(t, body(`for (;;);`))
+	wantFailure(t, step, CodeFuel, 2, "more than 2s")
 }
 
 func TestTooManyEffects(t *testing.T) {

@@ -17,7 +17,7 @@ const defaultMaxProcesses = 8
 // Options configures a Host.
 type Options struct {
 	// CacheDir keeps the compiled engine, and may be shared between servers. Without it each
-	// child takes seconds to start.
+	// child takes a second to start.
 	CacheDir string
 	// MaxProcesses is how many scripts can be open at once, 8 by default. Start waits for a place.
 	MaxProcesses int
@@ -26,8 +26,8 @@ type Options struct {
 
 // Host runs scripts. It starts a child when a script needs one, and ends it soon after the last.
 type Host struct {
-	options Options
-	linger  time.Duration
+	options      Options
+	fuel, linger time.Duration
 	// places holds a token for each open VM, and spawning one while a child starts, so that
 	// only the first of several compiles the engine.
 	places, spawning chan struct{}
@@ -54,6 +54,7 @@ func NewHost(options Options) *Host {
 	}
 	h := &Host{
 		options:  options,
+		fuel:     fuel,
 		linger:   linger,
 		places:   make(chan struct{}, options.MaxProcesses),
 		spawning: make(chan struct{}, 1),
@@ -128,10 +129,10 @@ func (h *Host) acquire(ctx context.Context) (p *process, isSpare bool, err error
 	if p := h.takeSpare(); p != nil {
 		return p, true, nil
 	}
-	p, err = h.spawn(ctx, setup{CacheDir: h.options.CacheDir})
+	p, err = h.spawn(ctx, false)
 	if errors.Is(err, errChildGone) && h.options.CacheDir != "" {
 		h.options.Log.Warn("the script engine did not start; compiling it again", "error", err)
-		p, err = h.spawn(ctx, setup{CacheDir: h.options.CacheDir, Recompile: true})
+		p, err = h.spawn(ctx, true)
 	}
 	return p, false, err
 }

@@ -27,6 +27,7 @@ const (
 	linger = 15 * time.Second
 	// maxStepProgress is the number of progress reports after which each replaces the last.
 	maxStepProgress = 1000
+	// maxMessageBytes bounds a Failure's message, and its stack.
 	maxMessageBytes = 8 << 10
 )
 

@@ -20,6 +20,7 @@ type (
 	setup struct {
 		CacheDir  string
 		Recompile bool
+		Fuel      time.Duration
 	}
 	ready struct{ Warning string }
 	// An empty request has the child forget its script, and is not answered.
@@ -43,13 +44,14 @@ type process struct {
 }
 
 // spawn returns a child that is ready for a script.
-func (h *Host) spawn(ctx context.Context, s setup) (*process, error) {
+func (h *Host) spawn(ctx context.Context, recompile bool) (*process, error) {
 	p, err := h.startProcess()
 	if err != nil {
 		return nil, fmt.Errorf("start a process for the script: %w", err)
 	}
-	if s.CacheDir != "" {
-		s.CacheDir, _ = filepath.Abs(s.CacheDir) // Without a working directory there is no cache.
+	s := setup{Recompile: recompile, Fuel: h.fuel}
+	if h.options.CacheDir != "" {
+		s.CacheDir, _ = filepath.Abs(h.options.CacheDir) // Without a working directory there is no cache.
 	}
 	var answer ready
 	if err := p.exchange(ctx, s, &answer); err != nil {

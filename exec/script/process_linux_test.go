@@ -72,7 +72,7 @@ func TestAChildHasNothingOfTheServer(t *testing.T) {
 func TestTimeWithoutTheCPUBurnsNoFuel(t *testing.T) {
 	t.Parallel()
 	h := newHost(t, Options{CacheDir: cacheDir})
-	vm, _ := startOn(t, h, Program{Source: body(`await ctx.now(); for (let i = 0; i < 2e6; i++); return 1`)})
+	vm, _ := startOn(t, h, Program{Source: body(`await ctx.now(); for (let i = 0; i < 1e6; i++); return 1`)})
 	pid := vm.process.pid
 	answered := make(chan Step, 1)
 	idle := userTicks(pid)

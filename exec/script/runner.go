@@ -19,6 +19,7 @@ type runner struct {
 	engine *quickjs.Engine
 	// The functions that prelude/driver.js returns.
 	driver struct{ start, settle, fail quickjs.Value }
+	fuel   time.Duration
 	onTick func()
 	session
 }
@@ -114,7 +115,7 @@ func (r *runner) call(function quickjs.Value, arguments ...quickjs.Value) {
 
 // run takes a step, of which enter is the beginning.
 func (r *runner) run(enter func()) Step {
-	r.fuelEnd = cpuTime() + fuel
+	r.fuelEnd = cpuTime() + r.fuel
 	err := r.engine.Run(func() {
 		enter()
 		r.engine.RunJobs()

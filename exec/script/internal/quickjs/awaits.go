@@ -29,16 +29,17 @@ type activation struct {
 
 type suspension struct {
 	at          Position
+	pc          uint32 // Known even where at is not.
 	scope       int32
 	call, round int
 }
 
-func (a *Awaits) resume(state uint32, fresh bool) {
+func (a *Awaits) resume(state, pc uint32) {
 	a.calls++
 	run := activation{call: a.calls, outerScope: a.Scope}
 	if was, found := a.suspended[state]; found {
 		delete(a.suspended, state)
-		if fresh { // Another call has taken its address.
+		if pc != was.pc { // Another call has taken its address.
 			a.abandoned = append(a.abandoned[max(0, len(a.abandoned)-maxFrames):], was)
 		} else {
 			run.call, a.Scope = was.call, was.scope
@@ -47,14 +48,14 @@ func (a *Awaits) resume(state uint32, fresh bool) {
 	a.running = append(a.running, run)
 }
 
-func (a *Awaits) suspend(state uint32, at Position, awaiting bool) {
+func (a *Awaits) suspend(state, pc uint32, at Position, awaiting bool) {
 	run := a.running[len(a.running)-1]
 	a.running = a.running[:len(a.running)-1]
 	if awaiting {
 		if a.suspended == nil {
 			a.suspended = map[uint32]suspension{}
 		}
-		a.suspended[state] = suspension{at: at, scope: a.Scope, call: run.call, round: a.round}
+		a.suspended[state] = suspension{at: at, pc: pc, scope: a.Scope, call: run.call, round: a.round}
 	} else if at != (Position{}) {
 		a.LastExit = at
 	}

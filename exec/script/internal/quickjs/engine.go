@@ -144,10 +144,10 @@ func (e *Engine) onHook(h hook, value Value, argument uint32) (int32, error) {
 		}
 		return int32(start), nil
 	case hookResume:
-		e.Awaits.resume(argument, e.isFresh(argument+stateFrame))
+		e.Awaits.resume(argument, e.memory.word(argument+stateFrame+framePC))
 	case hookSuspend:
 		const awaiting = 0 // FUNC_RET_AWAIT
-		e.Awaits.suspend(argument, e.position(argument+stateFrame), value == Int(awaiting))
+		e.Awaits.suspend(argument, e.memory.word(argument+stateFrame+framePC), e.position(argument+stateFrame), value == Int(awaiting))
 	}
 	return 0, nil
 }

@@ -50,12 +50,6 @@ func (e *Engine) position(frame uint32) Position {
 	return Position{bytecode, pc}
 }
 
-// isFresh says whether a frame has yet to run its first instruction.
-func (e *Engine) isFresh(frame uint32) bool {
-	bytecode := e.memory.word(e.memory.word(frame+frameFunction) + objectBytecode)
-	return e.memory.word(frame+framePC) == e.memory.word(bytecode+bytecodeStart)
-}
-
 // Trace writes positions as QuickJS writes the stack of an Error.
 func (e *Engine) Trace(stack ...Position) string {
 	var trace strings.Builder
