@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"runtime/debug"
 	"time"
 
 	"github.com/coder/websocket"
@@ -36,16 +37,17 @@ type socket struct {
 	gone          bool
 }
 
-// ServeHTTP upgrades the request and serves the socket until it closes.
+// ServeHTTP upgrades the request and returns, so that an open socket holds none of
+// the request's memory.
 func (h *Hub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.serving.Add(1)
-	defer h.serving.Done()
-	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{
+	conn, err := websocket.Accept(smallBuffers{w}, r, &websocket.AcceptOptions{
 		Subprotocols: []string{api.SubprotocolCBOR},
 		// Requests are signed and no cookie counts, so an origin has nothing to borrow.
 		InsecureSkipVerify: true,
 	})
 	if err != nil {
+		h.serving.Done()
 		return // Accept has answered
 	}
 	s := &socket{hub: h, conn: conn, format: websocket.MessageText, subscriptions: map[string]*subscription{}}
@@ -53,17 +55,31 @@ func (h *Hub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.format = websocket.MessageBinary
 	}
 	conn.SetReadLimit(maxMessage)
-	defer context.AfterFunc(h.closing, func() { s.disconnect(websocket.StatusGoingAway, "the server is stopping") })()
+	ctx, leave := intake.Detach(r.Context())
+	forget := context.AfterFunc(h.closing, func() { s.disconnect(websocket.StatusGoingAway, "the server is stopping") })
 
 	s.reply(api.ConnectedFrame{ConnectedAt: time.Now().UnixMilli()})
 	s.scheduleHeartbeat()
-	for s.receive(r.Context()) == nil {
+	go s.listen(ctx, func() {
+		forget()
+		leave()
+		h.serving.Done()
+	})
+}
+
+// listen waits for each message on a new goroutine, because handling one grows a
+// stack that an idle socket would keep. It calls done once the socket has ended.
+func (s *socket) listen(ctx context.Context, done func()) {
+	if s.receive(ctx) == nil {
+		go s.listen(ctx, done)
+		return
 	}
+	defer done()
 	s.disconnect(websocket.StatusNormalClosure, "")
-	h.Notify(func() {
+	s.hub.Notify(func() {
 		s.gone = true
 		for _, sub := range s.subscriptions {
-			h.end(sub)
+			s.hub.end(sub)
 		}
 	})
 }
@@ -97,7 +113,15 @@ func (s *socket) ping() {
 }
 
 // receive handles one message. Its error ends the socket; a refused request does not.
-func (s *socket) receive(ctx context.Context) error {
+func (s *socket) receive(ctx context.Context) (err error) {
+	defer func() {
+		// As net/http does for a request, so that one message cannot end the server.
+		if fault := recover(); fault != nil {
+			s.hub.Log.Error("panic while serving a socket", "error", fault, "stack", string(debug.Stack()))
+			s.disconnect(websocket.StatusInternalError, "internal server error")
+			err = errUnread
+		}
+	}()
 	format, reader, err := s.conn.Reader(context.Background())
 	if err != nil {
 		return err

@@ -130,7 +130,7 @@ func (b *Body) unless(err error) (*Body, error) {
 // in a queue of its own and not in front of everyone else.
 func (b *Budget) reserve(ctx context.Context, size int64) (*Body, error) {
 	releaseShare := func() {}
-	if from, limited := ctx.Value(senderKey{}).(*sender); limited && from.share != nil {
+	if from, limited := ctx.Value(visitKey{}).(*visit); limited && from.share != nil {
 		var ok bool
 		if releaseShare, ok = from.share.acquire(ctx, size); !ok {
 			return nil, errShareUsed

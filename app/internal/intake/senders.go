@@ -40,7 +40,7 @@ type sender struct {
 	share *Budget
 }
 
-type senderKey struct{}
+type visitKey struct{}
 
 // NewSenders allows an address perMinute requests and socket messages, and
 // maxOpen requests and sockets at once. Zero is no limit.
@@ -74,7 +74,32 @@ func (s *Senders) Enter(r *http.Request) (ctx context.Context, leave func(), ref
 		return nil, nil, throttle.TooMany("and sockets are open from this address", "--max-connections-per-address", time.Second)
 	}
 	from.open++
-	return context.WithValue(r.Context(), senderKey{}, from), from.leave, nil
+	v := &visit{sender: from}
+	return context.WithValue(r.Context(), visitKey{}, v), v.end, nil
+}
+
+// visit is one open request or socket.
+type visit struct {
+	*sender
+	detached bool
+}
+
+func (v *visit) end() {
+	if !v.detached {
+		v.leave()
+	}
+}
+
+// Detach passes a request's place among its sender's open ones to a socket that
+// outlives the handler. Call it from the handler. The context that it returns
+// keeps the sender's limits, and nothing else of the request.
+func Detach(request context.Context) (ctx context.Context, leave func()) {
+	v, limited := request.Value(visitKey{}).(*visit)
+	if !limited {
+		return context.Background(), func() {}
+	}
+	v.detached = true
+	return context.WithValue(context.Background(), visitKey{}, v), v.leave
 }
 
 func (from *sender) leave() {
@@ -94,7 +119,7 @@ func (s *Senders) take(address netip.Prefix) *api.Error {
 
 // CountMessage counts a message on a socket that was opened under ctx.
 func CountMessage(ctx context.Context) error {
-	if from, limited := ctx.Value(senderKey{}).(*sender); limited {
+	if from, limited := ctx.Value(visitKey{}).(*visit); limited {
 		if refusal := from.senders.take(from.address); refusal != nil {
 			return refusal
 		}
