@@ -16,7 +16,17 @@ type Request struct {
 	Model    string
 	Messages []Message
 	Tools    []Tool
+	// Vendor is the provider type whose route was called, or "" for Server.URL.
+	Vendor string
+	// API is "chat", "responses", "messages" or "gemini".
+	API string
+	// MaxOutput is the cap on output, under a name that the vendor honours, or 0.
+	MaxOutput int
+	// Previous is the stored response that Messages starts with, if the request named one.
+	Previous string
 
+	path       string
+	stores     bool
 	ctx        context.Context
 	wantsUsage bool
 }
@@ -31,7 +41,7 @@ type Message struct {
 	Calls  []Call
 	// CallID is the tool_call_id of a result.
 	CallID string
-	// Reasoning is the reasoning_content of an assistant message.
+	// Reasoning is what an assistant message brings back of its Response.Reasoning.
 	Reasoning string
 }
 

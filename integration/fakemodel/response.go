@@ -11,7 +11,7 @@ import (
 // Response is a script's answer. Fields combine: Text with Cut is half an
 // answer, and Text with Error is a failure in mid-stream.
 type Response struct {
-	// Reasoning is streamed first, as reasoning_content.
+	// Reasoning is streamed first. The APIs that sign it refuse it back with any change.
 	Reasoning string
 	// Text is streamed as one delta, and then each of Chunks as another.
 	Text   string
@@ -21,8 +21,9 @@ type Response struct {
 	// Calls follow the text. Each takes three chunks: its name and two halves of its arguments.
 	Calls []Call
 	// Finish defaults to "tool_calls" if there are calls, and otherwise to "stop".
+	// Other APIs have their own words for those, "length" and "content_filter".
 	Finish string
-	// Usage defaults to 10 input and 5 output tokens. It is sent only if the request asked for it.
+	// Usage defaults to 10 input and 5 output tokens. Chat Completions sends it only if asked.
 	Usage Usage
 
 	// Status, if set, is sent with Error (or Raw) as the body, in place of a stream.
@@ -44,9 +45,9 @@ type Response struct {
 	ByteByByte bool
 }
 
-// Usage counts tokens. Input includes Cached, as prompt_tokens does.
+// Usage counts tokens. Input includes Cached, and Output includes Reasoning.
 type Usage struct {
-	Input, Output, Cached int
+	Input, Output, Cached, Reasoning int
 }
 
 // Error is a provider's error object. Code is a number or a string.
@@ -87,19 +88,35 @@ func withDefaults(calls []Call, request int) []Call {
 	return calls
 }
 
-func (r Response) writeStatus(w http.ResponseWriter) {
+func (r Response) writeStatus(w http.ResponseWriter, api *dialect) {
 	w.Header().Set("Content-Type", "application/json")
 	if r.RetryAfter != "" {
 		w.Header().Set("Retry-After", r.RetryAfter)
 	}
 	w.WriteHeader(r.Status)
 	if r.Raw == nil {
-		r.Raw = errorBody(cmp.Or(r.Error, &Error{Message: http.StatusText(r.Status)}))
+		r.Raw = api.failure(r.Status, cmp.Or(r.Error, &Error{Message: http.StatusText(r.Status)}))
 	}
 	_, _ = w.Write(r.Raw)
 }
 
-func errorBody(failure *Error) []byte { return mustJSON(map[string]*Error{"error": failure}) }
+// texts returns the text deltas.
+func (r Response) texts() []string {
+	if r.Text == "" {
+		return r.Chunks
+	}
+	return append([]string{r.Text}, r.Chunks...)
+}
+
+// status is the HTTP status that an error inside a stream stands for.
+func (e *Error) status() int {
+	if code, ok := e.Code.(int); ok {
+		return code
+	}
+	return http.StatusBadRequest
+}
+
+func quoted(text string) []byte { return mustJSON(text) }
 
 func mustJSON(value any) []byte {
 	encoded, err := json.Marshal(value)

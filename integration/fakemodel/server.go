@@ -1,5 +1,6 @@
-// Package fakemodel is a strict fake of a Chat Completions provider, for tests
-// and benchmarks.
+// Package fakemodel is a strict fake of every model provider, for tests and
+// benchmarks. One script serves them all: Chat Completions at Server.URL, and
+// each vendor's own API at Server.Gateways.
 //
 // It listens on loopback and answers from a script. Like a real provider, it
 // answers 400 to a malformed history, so a test fails where production would.
@@ -10,9 +11,8 @@ package fakemodel
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -25,11 +25,13 @@ const maxRequestBytes = 256 << 20
 
 // Server is a running fake provider.
 type Server struct {
-	// URL is the base URL to configure. It ends in /v1.
+	// URL is the base URL to configure for the custom type. It ends in /v1.
 	URL string
 
 	script    func(*Request) Response
 	apiKey    string
+	awsKey    *awsKey
+	issuer    *Issuer
 	models    []string
 	recording bool
 	// reasoning is nil unless the server insists on getting it back.
@@ -43,15 +45,17 @@ type Server struct {
 	mu         sync.Mutex
 	requests   []*Request
 	rejections []string
+	// stored holds the conversations that the Responses API was asked to keep, by response id.
+	stored sync.Map
 }
 
 // Option configures a Server.
 type Option func(*Server)
 
-// WithAPIKey makes the server answer 401 unless key is the bearer token.
+// WithAPIKey makes the server answer 401 unless key comes in the vendor's header.
 func WithAPIKey(key string) Option { return func(s *Server) { s.apiKey = key } }
 
-// WithModels sets what GET /v1/models lists. The default is "fake". Requests may name any model.
+// WithModels sets the models that are listed. The default is "fake". Requests may name any model.
 func WithModels(ids ...string) Option { return func(s *Server) { s.models = ids } }
 
 // WithoutRecording keeps Requests empty, so that a benchmark's memory stays flat.
@@ -68,13 +72,9 @@ func Start(script func(*Request) Response, options ...Option) *Server {
 	for _, option := range options {
 		option(s)
 	}
-	routes := http.NewServeMux()
-	routes.HandleFunc("POST /v1/chat/completions", s.authorized(s.complete))
-	routes.HandleFunc("GET /v1/models", s.authorized(s.listModels))
-
 	var lifetime context.Context
 	lifetime, s.stop = context.WithCancel(context.Background())
-	s.listener = httptest.NewUnstartedServer(routes)
+	s.listener = httptest.NewUnstartedServer(s.routes())
 	s.listener.Config.BaseContext = func(net.Listener) context.Context { return lifetime }
 	s.listener.Config.ConnState = func(_ net.Conn, state http.ConnState) {
 		if state == http.StateNew {
@@ -113,46 +113,32 @@ func (s *Server) Count() int { return int(s.accepted.Load()) }
 // Connections returns the number of TCP connections accepted so far.
 func (s *Server) Connections() int { return int(s.connections.Load()) }
 
-func (s *Server) authorized(next http.HandlerFunc) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		if got := r.Header.Get("Authorization"); s.apiKey != "" && got != "Bearer "+s.apiKey {
-			// Some providers echo the key, which a client must not pass on.
-			s.reject(w, http.StatusUnauthorized, fmt.Sprintf("incorrect API key provided: %q", got))
-			return
-		}
-		next(w, r)
-	}
-}
+// ForgetResponses drops the stored responses, as a provider does after a while.
+func (s *Server) ForgetResponses() { s.stored.Clear() }
 
-func (s *Server) reject(w http.ResponseWriter, status int, reason string) {
+func (s *Server) reject(w http.ResponseWriter, api *dialect, status int, reason string) {
 	s.mu.Lock()
 	s.rejections = append(s.rejections, reason)
 	s.mu.Unlock()
-	Response{Status: status, Error: &Error{Message: reason, Type: "invalid_request_error"}}.writeStatus(w)
+	Response{Status: status, Error: &Error{Message: reason, Type: "invalid_request_error"}}.writeStatus(w, api)
 }
 
-func (s *Server) listModels(w http.ResponseWriter, _ *http.Request) {
-	models := make([]map[string]string, len(s.models))
-	for i, id := range s.models {
-		models[i] = map[string]string{"id": id, "object": "model", "owned_by": "fakemodel"}
-	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(map[string]any{"object": "list", "data": models})
-}
-
-func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
+func (s *Server) complete(w http.ResponseWriter, r *http.Request, to route) {
 	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), maxRequestBytes)+bytes.MinRead))
 	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, maxRequestBytes)); err != nil {
 		// Not a rejection: crash tests kill clients in the middle of a request.
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	request, err := parseRequest(r, body.Bytes())
+	if !s.admits(w, r, body.Bytes(), to) {
+		return
+	}
+	request, err := s.parseRequest(r, body.Bytes(), to)
 	if err == nil && s.reasoning != nil {
 		err = s.reasoning.check(request)
 	}
 	if err != nil {
-		s.reject(w, http.StatusBadRequest, err.Error())
+		s.reject(w, to.api, http.StatusBadRequest, err.Error())
 		return
 	}
 	s.admit(request)
@@ -160,11 +146,15 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 	if r.Context().Err() != nil {
 		panic(http.ErrAbortHandler)
 	}
-	response.Calls = withDefaults(response.Calls, request.Number)
+	response.Calls, response.Usage = withDefaults(response.Calls, request.Number), cmp.Or(response.Usage, Usage{Input: 10, Output: 5})
 	if s.reasoning != nil {
 		s.reasoning.record(request.Model, response)
 	}
-	response.write(w, request)
+	if response.Status != 0 {
+		response.writeStatus(w, to.api)
+		return
+	}
+	stream{w, request, to.api}.write(response, to.api.render(s, request, response))
 }
 
 func (s *Server) admit(request *Request) {

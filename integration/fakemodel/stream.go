@@ -3,82 +3,97 @@ package fakemodel
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"net/http"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 )
+
+// dialect is one API.
+type dialect struct {
+	name   string
+	parse  func(*Server, *Request, gjson.Result) error
+	render func(*Server, *Request, Response) answer
+	// failure is the body that goes with an HTTP status.
+	failure func(status int, failure *Error) []byte
+	// frame writes one event. contentType defaults to that of server-sent events.
+	frame       func(w io.Writer, event string)
+	contentType string
+}
+
+// answer is a Response as one API's events.
+type answer struct {
+	opening []string
+	deltas  []delta
+	// pending go out with the next delta, or else close the answer.
+	pending []string
+	// failure is the event for Response.Error.
+	failure string
+}
+
+// delta is a piece of output, with the events that lead up to it.
+type delta struct {
+	events []string
+	gated  bool
+}
+
+func (a *answer) then(format string, args ...any) {
+	a.pending = append(a.pending, fmt.Sprintf(format, args...))
+}
+
+func (a *answer) add(gated bool, event string) {
+	a.deltas, a.pending = append(a.deltas, delta{append(a.pending, event), gated}), nil
+}
+
+func dataFrame(w io.Writer, event string) { _, _ = fmt.Fprintf(w, "data: %s\n\n", event) }
+
+func namedFrame(w io.Writer, event string) {
+	_, _ = fmt.Fprintf(w, "event: %s\ndata: %s\n\n", gjson.Get(event, "type").Str, event)
+}
 
 // stream writes one answer. It flushes only before it waits, so an instant
 // answer costs one system call. Write errors are ignored: the client has gone.
 type stream struct {
 	w       http.ResponseWriter
 	request *Request
-	// head opens every chunk.
-	head string
+	api     *dialect
 }
 
-// delta is the JSON members of one chunk's delta.
-type delta struct {
-	members string
-	gated   bool
-}
-
-func (r Response) write(w http.ResponseWriter, request *Request) {
-	if r.Status != 0 {
-		r.writeStatus(w)
-		return
-	}
-	w.Header().Set("Content-Type", "text/event-stream")
-	out := stream{w: w, request: request, head: fmt.Sprintf(
-		`data: {"id":"chatcmpl-%d","object":"chat.completion.chunk","created":1700000000,"model":%s,`,
-		request.Number, mustJSON(request.Model))}
+func (s stream) write(r Response, a answer) {
+	s.w.Header().Set("Content-Type", cmp.Or(s.api.contentType, "text/event-stream"))
 	if r.Raw != nil {
-		out.raw(r.Raw, r.ByteByByte)
+		s.raw(r.Raw, r.ByteByByte)
 	} else {
-		out.deltas(r)
+		s.deltas(r, a)
 	}
 	switch {
 	case r.Hang:
-		out.wait(nil)
+		s.wait(nil)
 	case r.Cut:
-		out.flush()
+		s.flush()
 		panic(http.ErrAbortHandler)
 	case r.Error != nil:
-		_, _ = fmt.Fprintf(w, "data: %s\n\n", errorBody(r.Error))
+		s.send(a.failure)
 	case r.Raw == nil:
-		out.finish(r)
+		s.send(a.pending...)
 	}
 }
 
-func (r Response) deltas() []delta {
-	var deltas []delta
-	if r.Reasoning != "" {
-		for _, half := range halves(r.Reasoning) {
-			deltas = append(deltas, delta{members: `"reasoning_content":` + string(mustJSON(half))})
+func (s stream) deltas(r Response, a answer) {
+	s.send(a.opening...)
+	for _, next := range a.deltas[:min(len(a.deltas), cmp.Or(r.StopAfter, len(a.deltas)))] {
+		if next.gated && r.Gate != nil {
+			s.wait(r.Gate)
 		}
+		s.send(next.events...)
 	}
-	texts := r.Chunks
-	if r.Text != "" {
-		texts = append([]string{r.Text}, texts...)
+}
+
+func (s stream) send(events ...string) {
+	for _, event := range events {
+		s.api.frame(s.w, event)
 	}
-	for i, text := range texts {
-		deltas = append(deltas, delta{members: `"content":` + string(mustJSON(text)), gated: i > 0 && r.Gate != nil})
-	}
-	for i, call := range r.Calls {
-		var extra string
-		if call.Signature != "" {
-			extra = fmt.Sprintf(`,"extra_content":{"google":{"thought_signature":%s}}`, mustJSON(call.Signature))
-		}
-		deltas = append(deltas, delta{members: fmt.Sprintf(
-			`"tool_calls":[{"index":%d,"id":%s,"type":"function","function":{"name":%s,"arguments":""}%s}]`,
-			i, mustJSON(call.ID), mustJSON(call.Name), extra)})
-		for _, half := range halves(call.Arguments) {
-			deltas = append(deltas, delta{members: fmt.Sprintf(`"tool_calls":[{"index":%d,"function":{"arguments":%s}}]`, i, mustJSON(half))})
-		}
-	}
-	if r.StopAfter > 0 {
-		return deltas[:min(r.StopAfter, len(deltas))]
-	}
-	return deltas
 }
 
 func halves(text string) [2]string {
@@ -87,35 +102,6 @@ func halves(text string) [2]string {
 		middle--
 	}
 	return [2]string{text[:middle], text[middle:]}
-}
-
-func (s stream) deltas(r Response) {
-	s.chunk(`"role":"assistant","content":""`, "null")
-	for _, next := range r.deltas() {
-		if next.gated {
-			s.wait(r.Gate)
-		}
-		s.chunk(next.members, "null")
-	}
-}
-
-func (s stream) finish(r Response) {
-	reason := "stop"
-	if len(r.Calls) > 0 {
-		reason = "tool_calls"
-	}
-	s.chunk("", string(mustJSON(cmp.Or(r.Finish, reason))))
-	if s.request.wantsUsage {
-		usage := cmp.Or(r.Usage, Usage{Input: 10, Output: 5})
-		_, _ = fmt.Fprintf(s.w,
-			`%s"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d,"prompt_tokens_details":{"cached_tokens":%d}}}`+"\n\n",
-			s.head, usage.Input, usage.Output, usage.Input+usage.Output, usage.Cached)
-	}
-	_, _ = fmt.Fprint(s.w, "data: [DONE]\n\n")
-}
-
-func (s stream) chunk(members, finish string) {
-	_, _ = fmt.Fprintf(s.w, `%s"choices":[{"index":0,"delta":{%s},"finish_reason":%s}]}`+"\n\n", s.head, members, finish)
 }
 
 func (s stream) raw(body []byte, byteByByte bool) {

@@ -1,6 +1,8 @@
 package fakemodel
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -16,7 +18,7 @@ const maxTools = 128
 
 // parseRequest uses gjson because it reads the whole history of every request,
 // on the processor that the server being measured is using.
-func parseRequest(r *http.Request, raw []byte) (*Request, error) {
+func (s *Server) parseRequest(r *http.Request, raw []byte, to route) (*Request, error) {
 	body := string(raw)
 	switch {
 	case !strings.HasPrefix(r.Header.Get("Content-Type"), "application/json"):
@@ -26,35 +28,59 @@ func parseRequest(r *http.Request, raw []byte) (*Request, error) {
 	case !gjson.Valid(body):
 		return nil, errors.New("the body is not valid JSON")
 	}
-	request := &Request{Raw: raw, Header: r.Header, ctx: r.Context()}
-	var streams bool
-	for key, value := range gjson.Parse(body).ForEach {
-		var err error
-		switch key.Str {
-		case "model":
-			request.Model = value.Str
-		case "stream":
-			streams = value.Type == gjson.True
-		case "stream_options":
-			request.wantsUsage = value.Get("include_usage").Bool()
-		case "messages":
-			request.Messages, err = parseList("messages", value, parseMessage)
-		case "tools":
-			request.Tools, err = parseList("tools", value, parseTool)
-		}
-		if err != nil {
-			return nil, err
-		}
+	request := &Request{Raw: raw, Header: r.Header, Vendor: to.vendor, API: to.api.name, ctx: r.Context(), path: r.URL.RequestURI()}
+	request.Model = r.PathValue("model")
+	if err := to.api.parse(s, request, gjson.Parse(body)); err != nil {
+		return nil, err
 	}
 	switch {
 	case request.Model == "":
 		return nil, errors.New("model is required")
-	case !streams:
-		return nil, errors.New("stream must be true")
 	case len(request.Messages) == 0:
 		return nil, errors.New("messages is required")
 	}
 	return request, errors.Join(checkTools(request.Tools), checkPairing(request.Messages))
+}
+
+// only refuses an object with a member that is not among names, or that comes twice.
+func only(object gjson.Result, names string) (err error) {
+	allowed := strings.Fields(names)
+	for key := range object.ForEach {
+		at := slices.Index(allowed, key.Str)
+		if at < 0 {
+			return fmt.Errorf("property '%s' is unsupported", key.Str)
+		}
+		allowed = slices.Delete(allowed, at, at+1)
+	}
+	return nil
+}
+
+// each calls visit for the items of a list that must not be empty.
+func each(name string, list gjson.Result, visit func(gjson.Result) error) error {
+	_, err := parseList(name, list, func(item gjson.Result) (struct{}, error) { return struct{}{}, visit(item) })
+	return err
+}
+
+// seal is a signature over a model's reasoning, from which unseal recovers it.
+func seal(model, reasoning string) string {
+	sum := sha256.Sum256([]byte(model + "\x00" + reasoning))
+	return base64.StdEncoding.EncodeToString(append(sum[:], reasoning...))
+}
+
+func unseal(model, signature string) (reasoning string, genuine bool) {
+	raw, _ := base64.StdEncoding.DecodeString(signature)
+	reasoning = string(raw[min(len(raw), sha256.Size):])
+	return reasoning, seal(model, reasoning) == signature
+}
+
+// newTool checks what all providers ask of a tool's schema.
+func newTool(definition gjson.Result, schemaKey string) (Tool, error) {
+	schema := definition.Get(schemaKey)
+	tool := Tool{Name: definition.Get("name").Str, Description: definition.Get("description").Str, Parameters: schema.Raw}
+	if schema.Exists() && schema.Get("type").Str != "object" || schema.Get("anyOf").Exists() || schema.Get("oneOf").Exists() || schema.Get("allOf").Exists() {
+		return tool, errors.New(`parameters must be a schema of type "object", without anyOf, oneOf or allOf at the top`)
+	}
+	return tool, checkName(tool.Name)
 }
 
 func parseList[T any](name string, list gjson.Result, parse func(gjson.Result) (T, error)) ([]T, error) {
@@ -72,108 +98,7 @@ func parseList[T any](name string, list gjson.Result, parse func(gjson.Result) (
 	return items, nil
 }
 
-func parseMessage(raw gjson.Result) (message Message, err error) {
-	var hasContent bool
-	for key, value := range raw.ForEach {
-		switch key.Str {
-		case "role":
-			message.Role = value.Str
-		case "content":
-			hasContent = value.Type != gjson.Null
-			err = message.setContent(value)
-		case "tool_calls":
-			message.Calls, err = parseList("tool_calls", value, parseCall)
-		case "tool_call_id":
-			message.CallID = value.Str
-		case "reasoning_content":
-			message.Reasoning = value.Str
-		}
-		if err != nil {
-			return message, err
-		}
-	}
-	switch assistant := message.Role == "assistant"; {
-	case !slices.Contains([]string{"system", "developer", "user", "assistant", "tool"}, message.Role):
-		err = fmt.Errorf("unknown role %q", message.Role)
-	case assistant && message.Text == "" && len(message.Calls) == 0:
-		err = errors.New("an assistant message needs content or tool_calls")
-	case !assistant && !hasContent:
-		err = errors.New("content is required")
-	case !assistant && len(message.Calls) > 0:
-		err = errors.New("only an assistant message may have tool_calls")
-	case message.Role != "user" && len(message.Images) > 0:
-		err = errors.New("only a user message may have images")
-	}
-	return message, err
-}
-
-func (m *Message) setContent(content gjson.Result) error {
-	if content.Type == gjson.String || content.Type == gjson.Null {
-		m.Text = content.Str
-		return nil
-	}
-	var texts []string
-	_, err := parseList("content", content, func(part gjson.Result) (struct{}, error) {
-		kind, text, url := part.Get("type").Str, part.Get("text"), part.Get("image_url.url").Str
-		switch {
-		case kind == "text" && text.Type == gjson.String:
-			texts = append(texts, text.Str)
-		case kind == "image_url" && (strings.HasPrefix(url, "data:image/") || strings.HasPrefix(url, "http")):
-			m.Images = append(m.Images, url)
-		default:
-			return struct{}{}, errors.New("not a text part or an image part")
-		}
-		return struct{}{}, nil
-	})
-	m.Text = strings.Join(texts, "\n")
-	return err
-}
-
-func parseCall(raw gjson.Result) (Call, error) {
-	var call Call
-	var kind string
-	for key, value := range raw.ForEach {
-		switch key.Str {
-		case "id":
-			call.ID = value.Str
-		case "type":
-			kind = value.Str
-		case "function":
-			call.Name, call.Arguments = value.Get("name").Str, value.Get("arguments").Str
-		case "extra_content":
-			call.Signature = value.Get("google.thought_signature").Str
-		}
-	}
-	switch {
-	case call.ID == "":
-		return call, errors.New("id is required")
-	case !gjson.Valid(call.Arguments) || !gjson.Parse(call.Arguments).IsObject():
-		return call, errors.New("arguments must be a string that holds a JSON object")
-	}
-	return call, checkFunction(kind, call.Name)
-}
-
-func parseTool(raw gjson.Result) (Tool, error) {
-	var tool Tool
-	for key, value := range raw.Get("function").ForEach {
-		switch key.Str {
-		case "name":
-			tool.Name = value.Str
-		case "description":
-			tool.Description = value.Str
-		case "parameters":
-			if tool.Parameters = value.Raw; value.Get("type").Str != "object" {
-				return tool, errors.New(`parameters must be a schema of type "object"`)
-			}
-		}
-	}
-	return tool, checkFunction(raw.Get("type").Str, tool.Name)
-}
-
-func checkFunction(kind, name string) error {
-	if kind != "function" {
-		return errors.New(`type must be "function"`)
-	}
+func checkName(name string) error {
 	const legal = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	if name == "" || len(name) > 64 || strings.TrimLeft(name, legal) != "" {
 		return fmt.Errorf("name %q does not match ^[a-zA-Z0-9_-]{1,64}$", name)

@@ -15,11 +15,11 @@ package runs
 import (
 	"context"
 	"log/slog"
-	"net/http"
 	"time"
 
 	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/jobs/prompt"
+	"github.com/seed-agents/seed-agents/jobs/providers"
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/secrets"
@@ -54,8 +54,8 @@ type Config struct {
 	GenerateTitles  bool
 	// Catalog prices and describes models.
 	Catalog *llm.Catalog
-	// Providers reaches the addresses that owners configure.
-	Providers *http.Client
+	// Providers opens accounts' models.
+	Providers *providers.Directory
 	// BeforeEffect returns once an outside effect may start: everything committed
 	// so far would survive the loss of this machine, and no other server has
 	// taken over.

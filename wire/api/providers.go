@@ -8,6 +8,12 @@ const (
 	AuthSubscription = "subscription"
 )
 
+// States of a subscription's sign-in.
+const (
+	AuthOK         = "ok"
+	AuthNeedsLogin = "needs-login"
+)
+
 // ModelProviderConfig says how to reach a model provider.
 type ModelProviderConfig struct {
 	Type          string      `json:"type" check:"name"`
@@ -17,6 +23,11 @@ type ModelProviderConfig struct {
 	ModelDefaults dagcbor.Raw `json:"modelDefaults,omitzero" check:"map,max=16384"`
 	// Vision says that the provider's models take images, where their names do not tell.
 	Vision bool `json:"vision,omitempty"`
+	// Region is for the bedrock and vertex types. Project replaces that of a vertex provider's key.
+	Region  string `json:"region,omitempty" check:"trim,max=256"`
+	Project string `json:"project,omitempty" check:"trim,max=256"`
+	// StoreResponses lets OpenAI or xAI keep the conversation, so that a request need send only what is new.
+	StoreResponses bool `json:"storeResponses,omitempty"`
 }
 
 // SecretRefs names the secrets that a provider uses.

@@ -26,6 +26,7 @@ const (
 
 // Reasons for a hint.
 const (
+	HintModelProviderChanged      = "model-provider-changed"
 	HintAgentCreated              = "agent-created"
 	HintAgentUpdated              = "agent-updated"
 	HintAgentDeleted              = "agent-deleted"

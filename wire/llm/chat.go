@@ -1,260 +1,152 @@
 package llm
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
-	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"maps"
+	"math"
 	"net/http"
-	"slices"
+	"strconv"
 	"strings"
-	"time"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 )
 
 const (
-	chatPath    = "chat/completions"
-	endOfStream = "[DONE]"
+	chatPath = "/chat/completions"
 
-	// usageWait is how long a finished answer waits for the chunk that holds its usage.
-	usageWait = 10 * time.Second
-	// drainWait is how long a finished stream may take to close, so that its connection can be reused.
-	drainWait = 250 * time.Millisecond
+	oldCapField = "max_tokens"
+	newCapField = "max_completion_tokens"
 )
 
-// sdk is a zero client on purpose. openai.NewClient reads OPENAI_* variables,
-// which would send the operator's key and headers to any account's URL.
-var sdk openai.Client
+var chatTools = toolList{`,"tools":[`, `{"type":"function","function":{"name":`, `,"parameters":`, "}}", "]"}
 
-var errStalled = errors.New("stalled")
-
-// chatModel speaks Chat Completions.
-type chatModel struct {
-	config Config
-	vision bool
-	// format marks the reasoning state that this model makes and accepts.
-	format string
-	// head is the request body up to its tools and messages.
-	head []byte
-	// capField is the name under which maxOutput is sent.
-	capField  string
-	maxOutput int
+// chat is Chat Completions, with the ways in which its servers differ.
+type chat struct {
+	*model
+	// capName is the name of the cap. A server that knows only the other may ignore it.
+	capName string
+	// tune adds the provider's own settings and headers. Without it, an effort is sent as reasoning_effort.
+	tune func(*attempt, settings, http.Header)
+	// refusesReasoning is for a provider that streams reasoning and does not take it back.
+	refusesReasoning bool
+	// needsReasoning is for one that wants the field on every reply, even another model's.
+	needsReasoning bool
+	// maxCallID, if set, is the longest id that the provider takes.
+	maxCallID int
 }
 
-func openCompatible(config Config, traits Traits) (Model, error) {
-	return openChat(config, traits, chatSettings())
-}
+func (chat) api() string { return "chat" }
 
-// chatSettings returns the top-level request keys that Config.Defaults may replace.
-func chatSettings() map[string]json.RawMessage {
-	return map[string]json.RawMessage{
-		"stream_options": json.RawMessage(`{"include_usage":true}`),
+func (c chat) decoder(a *attempt) decoder { return &chatReply{answer: &a.answer, model: c.model} }
+
+func (c chat) encode(a *attempt) (outgoing, error) {
+	out := outgoing{path: chatPath, header: http.Header{}}
+	s := settings{"model": quote(c.Model), "stream": "true", c.nameOfCap(a): strconv.Itoa(a.MaxOutputTokens)}
+	if !a.noUsageOption {
+		s["stream_options"] = `{"include_usage":true}`
 	}
-}
-
-func openChat(config Config, traits Traits, settings map[string]json.RawMessage) (Model, error) {
-	m := &chatModel{config: config, vision: traits.Vision, format: "chat/" + config.Type, capField: "max_completion_tokens"}
-	m.maxOutput = min(defaultOutputTokens, cmp.Or(traits.MaxOutput, defaultOutputTokens))
-	if len(config.Defaults) > 0 {
-		var defaults map[string]json.RawMessage
-		if err := json.Unmarshal(bytes.ToValidUTF8(config.Defaults, []byte("\uFFFD")), &defaults); err != nil {
-			return nil, errors.New("modelDefaults must be a JSON object")
-		}
-		for _, field := range []string{"max_completion_tokens", "max_tokens"} { // providers refuse both at once
-			if value := defaults[field]; value != nil && string(value) != "null" {
-				if m.capField = field; json.Unmarshal(value, &m.maxOutput) != nil || m.maxOutput <= 0 {
-					return nil, fmt.Errorf("modelDefaults.%s must be a whole number above zero", field)
-				}
-			}
-		}
-		maps.Copy(settings, defaults)
+	if effort := a.effortFor(c.model); effort != "" {
+		s["reasoning_effort"] = quote(effort)
 	}
-	head := appendString([]byte(`{"stream":true,"model":`), config.Model)
-	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		if !isReserved(key) && string(settings[key]) != "null" {
-			head = append(append(appendString(append(head, ','), key), ':'), settings[key]...)
-		}
+	if c.tune != nil {
+		c.tune(a, s, out.header)
 	}
-	m.head = head
-	return m, nil
-}
-
-// isReserved ignores case, as servers written in Go do when they decode.
-func isReserved(key string) bool {
-	return slices.ContainsFunc([]string{"messages", "tools", "model", "stream", "max_tokens", "max_completion_tokens", "n"},
-		func(reserved string) bool { return strings.EqualFold(key, reserved) })
-}
-
-func (m *chatModel) Encoding() string {
-	return fmt.Sprintf("%s vision=%t %s", m.format, m.vision, m.config.Model)
-}
-
-func (m *chatModel) Vision() bool { return m.vision }
-
-func (m *chatModel) MaxOutputTokens() int { return m.maxOutput }
-
-func (m *chatModel) Stream(ctx context.Context, request Request, onText func(delta string)) (Reply, error) {
-	attempt, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	watchdog := time.AfterFunc(m.config.IdleTimeout, func() { cancel(errStalled) })
-	defer watchdog.Stop()
-
-	answer := &chatReply{model: m, onText: onText, started: time.Now()}
-	err := m.exchange(attempt, request, answer, watchdog)
-	if err == nil {
-		var reply Reply
-		if reply, err = answer.complete(); err == nil {
-			return reply, nil
-		}
-	}
-	if ctx.Err() != nil {
-		return Reply{Usage: answer.usage}, ctx.Err()
-	}
-	if _, explained := errors.AsType[*Error](err); !explained && errors.Is(context.Cause(attempt), errStalled) {
-		err = transient("the model produced nothing for %s", m.config.IdleTimeout)
-	}
-	return Reply{Usage: answer.usage}, presentable(err, m.config.APIKey)
-}
-
-// exchange returns nil only if the provider marked the end of its answer.
-func (m *chatModel) exchange(ctx context.Context, request Request, answer *chatReply, watchdog *time.Timer) error {
-	body, err := m.encodeRequest(request)
+	body, err := c.appendTools(s.appendUnder(a.newBody(), c.defaults), a.Tools, chatTools)
 	if err != nil {
-		return err
+		return out, err
 	}
-	response, err := m.post(ctx, body)
-	if err != nil {
-		return err
+	body = append(body, `,"messages":[`...)
+	if a.System != "" {
+		body = append(appendString(append(body, `{"role":"system","content":`...), a.System), '}')
 	}
-	defer func() { _ = response.Body.Close() }()
-
-	// The first byte tells the format: compatible servers are careless with Content-Type.
-	stream := bufio.NewReaderSize(response.Body, 16)
-	switch firstByte(stream) {
-	case '{':
-		return readWhole(stream, answer)
-	case '<':
-		return final("the provider answered with a web page; check its baseUrl, which usually ends in /v1")
-	}
-	return m.readEvents(stream, answer, watchdog)
+	body, err = appendHistory(body, a.History, !a.noState && !a.noEcho, nil)
+	out.body = append(body, "]}"...)
+	return out, err
 }
 
-func (m *chatModel) post(ctx context.Context, body []byte) (*http.Response, error) {
-	client := *m.config.HTTP
-	client.CheckRedirect = followWithinOrigin
-	base, query, hasQuery := strings.Cut(m.config.BaseURL, "?")
-	path := chatPath
-	if hasQuery {
-		path += "?" + query
+// nameOfCap picks one name, since providers refuse both at once.
+func (c chat) nameOfCap(a *attempt) string {
+	name := c.capName
+	if c.capField == oldCapField || c.capField == newCapField {
+		name = c.capField
 	}
-	var response *http.Response
-	err := sdk.Post(ctx, path, body, &response,
-		option.WithBaseURL(base),
-		option.WithHTTPClient(&client),
-		option.WithAPIKey(m.config.APIKey),
-		option.WithMaxRetries(0),
-		option.WithMiddleware(interceptFailure),
-	)
-	return response, err
+	if (name == oldCapField) != a.otherCap {
+		return oldCapField
+	}
+	return newCapField
 }
 
-// interceptFailure takes failures from the SDK, which reads their bodies
-// without a limit and loses the status of one that is not in OpenAI's shape.
-func interceptFailure(request *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-	response, err := next(request)
-	if err == nil && response.StatusCode >= 300 {
-		return nil, statusError(response)
-	}
-	return response, err
+func (c chat) adapt(a *attempt, refusal *Error) {
+	a.learnEfforts(refusal)
+	a.otherCap = a.otherCap || refusal.refuses(c.nameOfCap(a))
+	a.noUsageOption = a.noUsageOption || refusal.refuses("stream_options")
+	a.noEcho = a.noEcho || refusal.says("messages") && refusal.refuses("reasoning", "extra_content")
+	a.noState = a.noState || refusal.says("signature") && refusal.says("invalid", "corrupted", "not valid")
 }
 
-// followWithinOrigin follows only redirects that keep the POST and keep the key with its owner.
-func followWithinOrigin(next *http.Request, via []*http.Request) error {
-	first := via[0]
-	if len(via) > 3 || next.Method != first.Method || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host {
-		return http.ErrUseLastResponse
-	}
-	return nil
-}
-
-// firstByte skips white space and peeks at what follows. It returns 0 at the end of the stream.
-func firstByte(stream *bufio.Reader) byte {
-	for {
-		c, err := stream.ReadByte()
-		if err != nil {
-			return 0
-		}
-		if c > ' ' {
-			_ = stream.UnreadByte() // cannot fail after ReadByte
-			return c
-		}
-	}
-}
-
-// readWhole reads the answer of a server that ignored the request to stream.
-func readWhole(body io.Reader, answer *chatReply) error {
-	whole, err := io.ReadAll(io.LimitReader(body, maxEventBytes+1))
-	switch {
-	case err != nil:
-		return err
-	case len(whole) > maxEventBytes:
-		return replyTooLarge()
-	case !json.Valid(whole):
-		return transient("the provider's answer is not complete JSON")
-	}
-	return answer.addChunk(string(whole))
-}
-
-func (m *chatModel) readEvents(stream io.Reader, answer *chatReply, watchdog *time.Timer) error {
-	events := newEventReader(stream)
-	for {
-		next, err := events.next()
-		if err != nil {
-			return endOfEvents(err, answer)
-		}
-		size, finish := answer.size, answer.finish
-		switch {
-		case next.data == endOfStream:
-			watchdog.Reset(drainWait)
-			_, _ = io.CopyN(io.Discard, stream, maxErrorBody)
-			return nil
-		case next.name == "error":
-			return reportedError(next.data[:min(len(next.data), maxErrorBody)], 0)
-		case !strings.HasPrefix(next.data, "{"): // a keep-alive sent as data
-		case !next.isJSON:
-			return transient("the provider sent a chunk that is not valid JSON")
+func (c chat) appendMessages(history []byte, messages []Message) []byte {
+	for _, message := range c.shown(messages) {
+		switch message.Role {
+		case RoleAssistant:
+			history = c.appendReply(history, message)
+		case RoleTool:
+			history = c.appendID(append(history, `,{"role":"tool","tool_call_id":`...), message.CallID)
+			history = append(appendString(append(history, `,"content":`...), message.Text), '}')
 		default:
-			if err := answer.addChunk(next.data); err != nil {
-				return err
-			}
-		}
-		if answer.finish != "" && finish == "" {
-			watchdog.Reset(min(usageWait, m.config.IdleTimeout))
-		} else if answer.size > size {
-			watchdog.Reset(m.config.IdleTimeout)
+			history = c.appendUser(history, message)
 		}
 	}
+	return history
 }
 
-// endOfEvents judges a stream that stopped without its end marker.
-func endOfEvents(err error, answer *chatReply) error {
-	_, explained := errors.AsType[*Error](err)
-	switch {
-	case !explained && answer.finish != "":
-		return nil
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return endedEarly()
+// appendID keeps an id as it is where it can: some models read their own numbering from it.
+func (c chat) appendID(dst []byte, id string) []byte {
+	if len(id) > cmp.Or(c.maxCallID, math.MaxInt) {
+		id = legalID(id, c.maxCallID)
 	}
-	return err
+	return appendString(dst, id)
 }
 
-func endedEarly() *Error {
-	return transient("the provider's stream ended before the answer was complete")
+func (chat) appendUser(dst []byte, message Message) []byte {
+	dst = append(dst, `,{"role":"user","content":`...)
+	if len(message.Images) == 0 {
+		return append(appendString(dst, message.Text), '}')
+	}
+	dst = append(dst, '[')
+	if message.Text != "" {
+		dst = append(appendString(append(dst, `{"type":"text","text":`...), message.Text), '}')
+	}
+	for _, image := range message.Images {
+		dst = append(image.appendURL(appendItem(dst, `,{"type":"image_url","image_url":{"url":`)), "}}"...)
+	}
+	return append(dst, "]}"...)
+}
+
+func (c chat) appendReply(dst []byte, message Message) []byte {
+	dst = append(dst, `,{"role":"assistant","content":`...)
+	if message.Text == "" {
+		dst = append(dst, "null"...)
+	} else {
+		dst = appendString(dst, message.Text)
+	}
+	state := c.stateMembers(message.Opaque)
+	dst = appendMark(dst, markState, state)
+	if c.needsReasoning && !strings.HasPrefix(state, `,"reasoning_content":`) {
+		dst = appendMark(dst, markState, `,"reasoning_content":""`)
+	}
+	if len(message.Calls) > 0 {
+		dst = append(dst, `,"tool_calls":[`...)
+		for _, call := range message.Calls {
+			dst = c.appendID(appendItem(dst, `,{"type":"function","id":`), call.ID)
+			dst = appendString(append(dst, `,"function":{"name":`...), legalName(call.Name))
+			dst = append(appendString(append(dst, `,"arguments":`...), call.object()), '}')
+			dst = append(appendMark(dst, markState, c.stateMembers(call.Opaque)), '}')
+		}
+		dst = append(dst, ']')
+	}
+	return append(dst, '}')
+}
+
+func (c chat) stateMembers(opaque *Opaque) string {
+	if c.refusesReasoning {
+		return ""
+	}
+	return membersOf(c.ownState(opaque))
 }

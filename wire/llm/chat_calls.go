@@ -2,23 +2,13 @@ package llm
 
 import (
 	"cmp"
-	"crypto/rand"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 )
 
-const (
-	noIndex = -1
-	// maxCallID is far above real ids. Gateways pack a thought signature into theirs.
-	maxCallID = 64 << 10
-
-	problemCutOff  = "This call did not run: the output limit cut off its arguments. Send less in each call, for example by splitting long content."
-	problemNotJSON = "This call did not run: its arguments were not a complete JSON object. Send it again with valid JSON, in smaller parts if it was long."
-	problemNoName  = "This call did not run: it names no tool."
-)
+const noIndex = -1
 
 // chatCalls assembles tool calls from their fragments, in order of arrival.
 // Compatible servers omit, repeat and reuse both index and id, so neither is
@@ -158,42 +148,14 @@ func (c chatCalls) unfinished() bool {
 	return slices.ContainsFunc(c, func(call *partialCall) bool { return !call.nesting.closed() })
 }
 
-func (c chatCalls) complete(model *chatModel, truncated bool) []Call {
-	var calls []Call
+func (c chatCalls) complete(m *model, truncated bool) (calls []Call) {
 	for i, partial := range c {
-		call := Call{
-			ID:        partial.id,
-			Name:      strings.ToValidUTF8(strings.TrimSpace(partial.name), "\uFFFD"),
-			Arguments: strings.TrimSpace(partial.arguments.String()),
-			Opaque:    model.opaque(appendExtraContent(nil, partial.extra)),
+		call := Call{ID: partial.id, Name: partial.name, Arguments: partial.arguments.String(), Opaque: m.opaqueMembers(appendExtraContent(nil, partial.extra))}
+		if strings.TrimSpace(call.Name+call.Arguments) != "" { // a stray id asks for nothing
+			calls = appendChecked(calls, call, truncated && i == len(c)-1)
 		}
-		if call.Name == "" && call.Arguments == "" { // a stray id, which asks for nothing
-			continue
-		}
-		taken := slices.ContainsFunc(calls, func(earlier Call) bool { return earlier.ID == call.ID })
-		if taken || call.ID == "" || len(call.ID) > maxCallID || !utf8.ValidString(call.ID) {
-			call.ID = "call_" + rand.Text()
-		}
-		if !isObject(call.Arguments) {
-			call.Problem = argumentProblem(call.Arguments, truncated && i == len(c)-1)
-			call.Arguments = "{}"
-		}
-		if call.Name == "" {
-			call.Name, call.Arguments, call.Problem = legalName(""), "{}", problemNoName
-		}
-		calls = append(calls, call)
 	}
 	return calls
-}
-
-func argumentProblem(arguments string, cutOff bool) string {
-	switch {
-	case cutOff:
-		return problemCutOff
-	case arguments == "" || arguments == "null": // how some servers call a tool that takes nothing
-		return ""
-	}
-	return problemNotJSON
 }
 
 // nesting follows the braces of JSON text as it arrives, so that asking

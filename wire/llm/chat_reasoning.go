@@ -2,7 +2,6 @@ package llm
 
 import (
 	"encoding/json"
-	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -107,10 +106,10 @@ func appendExtraContent(members []byte, extra string) []byte {
 	return append(append(members, `,"extra_content":`...), extra...)
 }
 
-// opaque wraps JSON members, each after a comma, as this model's state.
-func (m *chatModel) opaque(members []byte) *Opaque {
+// opaqueMembers wraps JSON members, each after a comma, as this model's state.
+func (m *model) opaqueMembers(members []byte) *Opaque {
 	if len(members) == 0 {
 		return nil
 	}
-	return &Opaque{Format: m.format, Model: m.config.Model, Data: strings.ToValidUTF8("{"+string(members[1:])+"}", "\uFFFD")}
+	return m.opaque("{" + string(members[1:]) + "}")
 }

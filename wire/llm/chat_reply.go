@@ -3,36 +3,25 @@ package llm
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 )
 
 // Finish reasons, as compatible servers spell them.
 var (
-	truncatedReasons   = []string{"length", "max_tokens", "model_length"}
+	truncatedReasons   = []string{"length", "max_tokens", "model_length", "model_context_window_exceeded"}
 	interruptedReasons = []string{"error", "abort", "network_error", "insufficient_system_resource"}
 )
 
-// chatReply accumulates the chunks of one answer. It reads them with gjson:
-// the SDK's decoder is slow, and cannot tell an absent index from 0.
+// chatReply accumulates the chunks of one answer.
 type chatReply struct {
-	model   *chatModel
-	onText  func(string)
-	started time.Time
-
-	text      streamedText
+	*answer
+	model     *model
 	reasoning chatReasoning
 	calls     chatCalls
-	usage     Usage
-	finish    string
-	// size counts the bytes of output received. It grows only when the model makes progress.
-	size       int
-	firstToken time.Duration
 }
 
-// addChunk takes valid JSON.
-func (r *chatReply) addChunk(chunk string) error {
+func (r *chatReply) add(chunk string) error {
 	var failed bool
 	var err error
 	for key, value := range gjson.Parse(chunk).ForEach {
@@ -42,7 +31,9 @@ func (r *chatReply) addChunk(chunk string) error {
 		case "object":
 			failed = failed || value.Str == "error" // older vLLM
 		case "usage":
-			r.setUsage(value)
+			r.addUsage(value)
+		case "x_groq":
+			r.addUsage(value.Get("usage"))
 		case "choices":
 			for _, choice := range value.ForEach {
 				if err == nil {
@@ -75,7 +66,7 @@ func (r *chatReply) addChoice(choice gjson.Result) error {
 		case key.Str == "finish_reason":
 			finish = strings.ToLower(value.Str)
 		case key.Str == "usage":
-			r.setUsage(value)
+			r.addUsage(value)
 		}
 	}
 	if !delta.IsObject() && r.size == 0 { // after deltas, a whole message only repeats them
@@ -84,9 +75,6 @@ func (r *chatReply) addChoice(choice gjson.Result) error {
 	before := r.size
 	if err := r.addDelta(delta); err != nil {
 		return err
-	}
-	if before == 0 && r.size > 0 {
-		r.firstToken = time.Since(r.started)
 	}
 	// Some servers finish after each call, so more output reopens the answer.
 	if finish != "" || r.size > before {
@@ -103,16 +91,18 @@ func (r *chatReply) addDelta(delta gjson.Result) error {
 		case "tool_calls":
 			for _, fragment := range value.ForEach {
 				r.size += r.calls.add(fragment)
+				r.written += len(fragment.Get("function.arguments").Str)
 				if len(r.calls) > MaxCalls {
-					return final("the model's reply has more than the limit of %d tool calls", MaxCalls)
+					return tooManyCalls()
 				}
 			}
 		default:
-			r.size += r.reasoning.add(key.Str, value)
+			if size := r.reasoning.add(key.Str, value); value.Type == gjson.String {
+				r.wrote(size)
+			} else {
+				r.size += size
+			}
 		}
-	}
-	if r.size > MaxReplyBytes {
-		return replyTooLarge()
 	}
 	return nil
 }
@@ -132,60 +122,26 @@ func (r *chatReply) addContent(content gjson.Result) {
 	}
 }
 
-func (r *chatReply) addText(text gjson.Result) {
-	if text.Type == gjson.String {
-		r.size += len(text.Str)
-		r.emit(r.text.add(text.Raw))
+func (r *chatReply) addUsage(usage gjson.Result) {
+	if usage.IsObject() {
+		r.setUsage(totals{
+			prompt: tokens(usage, "prompt_tokens"), output: tokens(usage, "completion_tokens"), total: tokens(usage, "total_tokens"),
+			read:      tokens(usage, "prompt_tokens_details.cached_tokens", "prompt_cache_hit_tokens", "cached_tokens"),
+			written:   tokens(usage, "prompt_tokens_details.cache_write_tokens", "cache_creation_input_tokens"),
+			reasoning: tokens(usage, "completion_tokens_details.reasoning_tokens"),
+		}, usage)
 	}
 }
 
-func (r *chatReply) emit(delta string) {
-	if delta != "" && r.onText != nil && r.size <= MaxReplyBytes {
-		r.onText(delta)
-	}
-}
-
-// setUsage keeps the last report, since servers that send several send running totals.
-func (r *chatReply) setUsage(usage gjson.Result) {
-	if !usage.IsObject() {
-		return
-	}
-	const implausible = 1 << 32 // keeps the caller's sums from overflowing
-	count := func(path string) int64 { return min(max(usage.Get(path).Int(), 0), implausible) }
-	prompt, output := count("prompt_tokens"), count("completion_tokens")
-	if prompt+output == 0 {
-		return
-	}
-	read := min(prompt, max(count("prompt_tokens_details.cached_tokens"), count("prompt_cache_hit_tokens")))
-	written := min(prompt-read, count("prompt_tokens_details.cache_write_tokens"))
-	// Gemini and xAI count reasoning in the total but not in completion_tokens.
-	output = max(output, count("total_tokens")-prompt)
-	r.usage = Usage{Input: prompt - read - written, Output: output, CacheRead: read, CacheWrite: written}
-}
-
-// complete builds the reply once the provider has marked the end of its answer.
-func (r *chatReply) complete() (Reply, error) {
+func (r *chatReply) complete() (Message, error) {
 	switch {
 	case slices.Contains(interruptedReasons, r.finish):
-		return Reply{}, transient("the provider broke off its answer (%s)", r.finish)
+		return Message{}, transient("the provider broke off its answer (%s)", r.finish)
 	case r.finish == "content_filter":
-		return Reply{}, final("the provider's content filter stopped the answer")
+		return Message{}, filtered()
 	case r.finish == "" && r.calls.unfinished():
-		return Reply{}, endedEarly()
+		return Message{}, endedEarly()
 	}
-	r.emit(r.text.flush())
-	truncated := slices.Contains(truncatedReasons, r.finish)
-	message := Message{
-		Role:   RoleAssistant,
-		Text:   r.text.String(),
-		Calls:  r.calls.complete(r.model, truncated),
-		Opaque: r.model.opaque(r.reasoning.members()),
-	}
-	if len(message.Calls) == 0 && strings.TrimSpace(message.Text) == "" {
-		if truncated {
-			return Reply{Usage: r.usage}, final("the model reached its output limit before it wrote an answer")
-		}
-		return Reply{Usage: r.usage}, final("the model returned an empty reply")
-	}
-	return Reply{Message: message, Usage: r.usage, Truncated: truncated, FirstToken: r.firstToken}, nil
+	r.truncated = slices.Contains(truncatedReasons, r.finish)
+	return Message{Calls: r.calls.complete(r.model, r.truncated), Opaque: r.model.opaqueMembers(r.reasoning.members())}, nil
 }

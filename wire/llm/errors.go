@@ -1,19 +1,13 @@
 package llm
 
 import (
-	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/seed-agents/seed-agents/wire/netguard"
 )
@@ -36,9 +30,28 @@ type Error struct {
 	Transient bool
 	// RetryAfter is how long the provider asked us to wait, or 0.
 	RetryAfter time.Duration
+	// Kind is set for the failures that a caller can do something about. None of them is transient.
+	Kind ErrorKind
 
 	refusal error
+	// report is all that the provider said, in lower case. It may hold the key, so it does not leave the package.
+	report string
 }
+
+// ErrorKind classifies an Error.
+type ErrorKind string
+
+// The kinds of Error.
+const (
+	// ContextOverflow means that the request is too large for the model. A shorter one may succeed.
+	ContextOverflow ErrorKind = "context-overflow"
+	// OutputLimit means that the cap on output left no room for an answer.
+	OutputLimit ErrorKind = "output-limit"
+	// QuotaExhausted means that the account's credit or allowance is used up.
+	QuotaExhausted ErrorKind = "quota-exhausted"
+	// Unauthorized means that the provider does not accept the credentials.
+	Unauthorized ErrorKind = "unauthorized"
+)
 
 func (e *Error) Error() string {
 	if e.Status == 0 {
@@ -59,19 +72,23 @@ func final(format string, args ...any) *Error {
 }
 
 // presentable turns any failure of a request into an *Error that is safe to show and to store.
-func presentable(err error, key string) *Error {
-	failure, ok := errors.AsType[*Error](err)
+func presentable(err error, secrets []string) *Error {
+	cause, ok := errors.AsType[*Error](err)
 	if !ok {
-		failure = connectionError(err)
+		cause = connectionError(err)
 	}
-	if len(key) >= minSecretLength {
-		failure.Message = strings.ReplaceAll(failure.Message, key, "[key]")
+	failure := *cause // requests that waited for one token share its error
+	failure.report = ""
+	for _, secret := range secrets {
+		if len(secret) >= minSecretLength {
+			failure.Message = strings.ReplaceAll(failure.Message, secret, "[key]")
+		}
 	}
 	if len(failure.Message) > maxErrorMessage {
 		failure.Message = failure.Message[:maxErrorMessage] + "…"
 	}
 	failure.Message = strings.ToValidUTF8(failure.Message, "")
-	return failure
+	return &failure
 }
 
 func connectionError(err error) *Error {
@@ -88,69 +105,8 @@ func connectionError(err error) *Error {
 	}
 }
 
-// statusError consumes a response that is not a success.
-func statusError(response *http.Response) *Error {
-	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody)) // the status matters even if the body broke off
-	_ = response.Body.Close()
-	if target, err := response.Location(); err == nil && response.StatusCode < 400 {
-		message := fmt.Sprintf("the provider redirects to %s://%s%s; correct its baseUrl", target.Scheme, target.Host, target.Path)
-		return &Error{Message: message, Status: response.StatusCode}
-	}
-	failure := reportedError(strings.TrimSpace(string(body)), response.StatusCode)
-	failure.RetryAfter = retryAfter(response.Header, time.Now())
-	return failure
+func endedEarly() *Error {
+	return transient("the provider's stream ended before the answer was complete")
 }
 
-// Codes and types of errors, as providers spell them.
-var (
-	exhaustedCodes = []string{"insufficient_quota", "billing_hard_limit_reached", "billing_not_active", "exceeded_current_quota_error", "usage_limit_reached"}
-	transientCodes = []string{
-		"server_error", "api_error", "internal_error", "internal_server_error", "internal", "timeout",
-		"overloaded_error", "server_is_overloaded", "service_unavailable", "unavailable",
-		"rate_limit_exceeded", "rate_limit_error", "resource_exhausted",
-	}
-)
-
-// reportedError reads a provider's account of a failure. Status is 0 for one inside a stream.
-func reportedError(body string, status int) *Error {
-	report := gjson.Parse(body)
-	if report.IsArray() { // Gemini wraps its error in a list
-		report = report.Get("0")
-	}
-	if inner := report.Get("error"); inner.IsObject() {
-		report = inner
-	}
-	var exhausted, passing bool
-	for _, field := range []string{"code", "status", "status_code", "type"} {
-		value := strings.ToLower(report.Get(field).String())
-		exhausted = exhausted || slices.Contains(exhaustedCodes, value)
-		passing = passing || slices.Contains(transientCodes, value)
-		if code, err := strconv.Atoi(value); err == nil && status == 0 && code >= 400 && code < 600 {
-			status = code
-		}
-	}
-	if status != 0 {
-		passing = status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500
-	}
-	if strings.HasPrefix(body, "<") { // a proxy's HTML page says no more than its status
-		body = ""
-	}
-	message := cmp.Or(report.Get("message").Str, report.Get("error").Str, report.Get("detail").Str,
-		body, http.StatusText(status), "the provider reported an error and gave no reason")
-	return &Error{Message: message, Status: status, Transient: passing && !exhausted}
-}
-
-func retryAfter(header http.Header, now time.Time) time.Duration {
-	var seconds float64
-	if ms, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil {
-		seconds = ms / 1000
-	} else if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		seconds = date.Sub(now).Seconds()
-	} else {
-		seconds, _ = strconv.ParseFloat(header.Get("Retry-After"), 64)
-	}
-	if seconds > 0 { // false for NaN too
-		return time.Duration(min(seconds, maxRetryAfter.Seconds()) * float64(time.Second))
-	}
-	return 0
-}
+func filtered() *Error { return final("the provider's content filter stopped the answer") }

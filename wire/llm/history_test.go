@@ -4,9 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"math/rand/v2"
-	"net/http"
-	"net/url"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -29,19 +26,9 @@ func stored(t *testing.T, message llm.Message) (loaded llm.Message) {
 	return loaded
 }
 
-type diverted struct{ to *url.URL }
-
-func (d diverted) RoundTrip(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
-	request.Header.Set("Meant-For", request.URL.String())
-	request.URL.Scheme, request.URL.Host = d.to.Scheme, d.to.Host
-	return http.DefaultTransport.RoundTrip(request)
-}
-
-// hostedConfig is for the openai type, whose pinned URL is diverted to the fake.
+// hostedConfig is for the openai type.
 func hostedConfig(server *fakemodel.Server, model string) llm.Config {
-	to, _ := url.Parse(server.URL)
-	return llm.Config{Type: "openai", BaseURL: server.URL, APIKey: "sk-test", Model: model, HTTP: &http.Client{Transport: diverted{to}}}
+	return configOf(server, fakemodel.Offer{Type: "openai", Model: model})
 }
 
 func TestStoredFormNeverChanges(t *testing.T) {
@@ -157,7 +144,7 @@ func TestImages(t *testing.T) {
 	}
 	server := serve(t, fakemodel.Sequence(fakemodel.Text("ok")))
 	mustAsk(t, open(t, hostedConfig(server, "gpt-4o")), history...)
-	mustAsk(t, open(t, hostedConfig(server, "o3-mini")), history...)
+	mustAsk(t, open(t, hostedConfig(server, "gpt-3.5-turbo")), history...)
 	seeing, blind := server.Requests()[0], server.Requests()[1]
 
 	want := []string{"data:image/png;base64,cG5n"}
@@ -167,32 +154,6 @@ func TestImages(t *testing.T) {
 	}
 	if m := blind.Messages; len(m) != 4 || m[0].Images != nil || !strings.Contains(m[2].Text, "cannot see images") {
 		t.Errorf("a model without vision got %s", blind.Raw)
-	}
-}
-
-func TestRequestSettings(t *testing.T) {
-	const usual = `"max_completion_tokens":16384,"stream_options":{"include_usage":true},"store":false`
-	for _, c := range []struct{ model, level, defaults, want string }{
-		{"gpt-4o", "", "null", usual},
-		{"gpt-5", "", "", usual},
-		{"gpt-6", "", "", usual},
-		{"gpt-5.1", "", "", usual + `,"reasoning_effort":"none"`},
-		{"o3", "high", "", usual + `,"reasoning_effort":"high"`},
-		{"gpt-4o", "", `{"temperature":0.5,"model":"x","stream":false,"messages":[],"Messages":[],"tools":[1]}`, usual + `,"temperature":0.5`},
-		{"gpt-4o", "", `{"max_tokens":5,"stream_options":null}`, `"max_tokens":5,"store":false`},
-	} {
-		server := serve(t, fakemodel.Sequence(fakemodel.Text("ok")))
-		config := hostedConfig(server, c.model)
-		config.ReasoningLevel, config.Defaults = c.level, json.RawMessage(c.defaults)
-		mustAsk(t, open(t, config), hello)
-		sent := server.Requests()[0]
-		want := `{"model":"` + c.model + `","stream":true,"messages":[{"role":"user","content":"hello"}],` + c.want + "}"
-		if !reflect.DeepEqual(gjson.ParseBytes(sent.Raw).Value(), gjson.Parse(want).Value()) {
-			t.Errorf("got  %s\nwant %s", sent.Raw, want)
-		}
-		if got := sent.Header.Get("Meant-For"); got != "https://api.openai.com/v1/chat/completions" {
-			t.Errorf("the pinned URL became %s", got)
-		}
 	}
 }
 

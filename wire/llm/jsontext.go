@@ -34,6 +34,24 @@ func appendString(dst []byte, text string) []byte {
 	return append(append(dst, text[start:]...), '"')
 }
 
+func quote(text string) string { return string(appendString(nil, text)) }
+
+// appendItem appends an item that comes after its comma, without that if it opens a list.
+func appendItem[T string | []byte](dst []byte, item T) []byte {
+	if len(item) > 0 && item[0] == ',' && len(dst) > 0 && dst[len(dst)-1] == '[' {
+		item = item[1:]
+	}
+	return append(dst, item...)
+}
+
+// membersOf returns the members of a JSON object after a comma, or "" if it has none.
+func membersOf(object string) string {
+	if len(object) <= len("{}") {
+		return ""
+	}
+	return "," + object[1:len(object)-1]
+}
+
 func isObject(text string) bool {
 	return strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text))
 }

@@ -1,11 +1,14 @@
 // Package llm is the contract between the server and model providers, and the
 // clients that fulfil it.
 //
-// A Model makes exactly one request per Stream and never retries: the caller
-// owns retries, and Error says whether one can help. A stream that ends early
-// is an error, never a short answer. Whatever a provider sends, the Message
-// that comes out is valid UTF-8 and can be sent back in a later request.
-// Credentials come from Config alone, never from the environment.
+// A Model gets at most one answer per Stream and never waits to retry: the
+// caller owns retries, and Error says whether one can help. It sends again only
+// a request that was refused, unanswered, for something that it can change.
+//
+// A stream that ends early is an error, never a short answer. Whatever a
+// provider sends, the Message that comes out is valid UTF-8 and can be sent
+// back in a later request, to any provider. Credentials come from Config alone,
+// never from the environment or the machine's cloud identity.
 //
 // Not for import outside this module.
 package llm
@@ -83,7 +86,9 @@ type Opaque struct {
 	Data string `json:"data"`
 }
 
-// Tool describes a tool to the model. Parameters is a JSON Schema.
+// Tool describes a tool to the model. Parameters is a JSON Schema. The model may
+// see another name and a looser schema, which providers accept. Calls come back
+// under Name, and the caller checks their arguments.
 type Tool struct {
 	Name        string
 	Description string
@@ -95,8 +100,13 @@ type Config struct {
 	Type string
 	// BaseURL is ignored by types with a pinned URL.
 	BaseURL string
-	APIKey  string
-	Model   string
+	// APIKey is JSON for a cloud's access key or service account.
+	APIKey string
+	// SignIn, for the openai type, uses a ChatGPT subscription in place of APIKey.
+	SignIn SignIn
+	// Region and Project place a cloud's models.
+	Region, Project string
+	Model           string
 	// ReasoningLevel is empty or one of the model's Traits.ReasoningLevels.
 	ReasoningLevel string
 	// Vision says that the model takes images even if its Traits do not.
@@ -105,6 +115,12 @@ type Config struct {
 	// or remove them when null. It cannot touch messages, tools, model or stream,
 	// or raise Request.MaxOutputTokens.
 	Defaults json.RawMessage
+	// StoreResponses lets the provider keep replies, so that a request with a
+	// CacheKey can name the last one in place of the history. It needs Memory.
+	StoreResponses bool
+	// Memory and Gateways may be nil.
+	Memory   *Memory
+	Gateways *Gateways
 	// Catalog describes the model. It may be nil.
 	Catalog *Catalog
 	// HTTP is required. It should come from netguard.
@@ -122,14 +138,21 @@ type Model interface {
 	// Vision reports whether Append sends images rather than notes about them.
 	Vision() bool
 
+	// ContextWindow is in tokens.
+	ContextWindow() int
+
+	// Reasoning is the level that is asked for, or "off", or "default" if the provider decides.
+	Reasoning() string
+
 	// MaxOutputTokens is the cap on a request that sets no lower one.
 	MaxOutputTokens() int
 
 	// Append encodes messages onto history and returns the extended slice. All
-	// the tool results of one reply must come in a single call.
+	// the tool results of one reply must come in a single call. The bytes mean
+	// something only to Stream.
 	Append(history []byte, messages ...Message) []byte
 
-	// Stream makes one request, and passes the answer's text to onText (which
+	// Stream asks for one reply, and passes the answer's text to onText (which
 	// may be nil) as it arrives. The deltas add up to the reply's text.
 	//
 	// The error is ctx.Err() if ctx ended, and otherwise an *Error. The Reply
@@ -147,6 +170,9 @@ type Request struct {
 	// MaxOutputTokens caps the output, reasoning included. Zero, or more than
 	// Model.MaxOutputTokens, means that.
 	MaxOutputTokens int
+	// CacheKey names the conversation that this request continues. With it, the
+	// provider is asked to cache the prompt. Leave it out of a one-off request.
+	CacheKey string
 }
 
 // Reply is a model's complete answer. Its Message has text, calls or both.
@@ -155,6 +181,8 @@ type Reply struct {
 	Usage   Usage
 	// Truncated means that the output limit ended the answer.
 	Truncated bool
+	// Streamed is false if the provider sent the answer as one document.
+	Streamed bool
 	// FirstToken is the time until the first output of any kind, reasoning included.
 	FirstToken time.Duration
 }

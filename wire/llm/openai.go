@@ -1,7 +1,7 @@
 package llm
 
 import (
-	"encoding/json"
+	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,15 +12,26 @@ var (
 	oSeries    = regexp.MustCompile(`^o[134](?:$|-)`)
 )
 
-func openOpenAI(config Config, traits Traits) (Model, error) {
-	settings := chatSettings()
-	settings["store"] = json.RawMessage("false")
-	if config.ReasoningLevel != "" {
-		settings["reasoning_effort"] = appendString(nil, config.ReasoningLevel)
-	} else if major, minor := parseGPT(config.Model); major == 5 && minor > 0 && traits.ReasoningLevels != nil {
-		settings["reasoning_effort"] = json.RawMessage(`"none"`)
+var openAI = provider{baseURL: "https://api.openai.com/v1", hosted: true, describe: describeOpenAI, open: openOpenAI, list: listOpenAI}
+
+// openOpenAI uses Responses for a model that reasons, since only that API lets it keep its reasoning between calls.
+func openOpenAI(m *model) (format, error) {
+	turnOffGPT(m)
+	if len(m.traits.efforts) > 0 || m.StoreResponses {
+		return &responses{model: m, summaries: true}, nil
 	}
-	return openChat(config, traits, settings)
+	return chat{model: m, capName: newCapField, maxCallID: 40, tune: func(a *attempt, s settings, _ http.Header) {
+		if s["store"] = "false"; a.CacheKey != "" {
+			s["prompt_cache_key"] = quote(a.CacheKey)
+		}
+	}}, nil
+}
+
+// turnOffGPT turns reasoning off if no level is set. Models after GPT-5 are left to their default.
+func turnOffGPT(m *model) {
+	if major, _ := parseGPT(m.Model); major == 5 {
+		m.turnOffUnlessSet()
+	}
 }
 
 func describeOpenAI(model string) Traits {
@@ -28,11 +39,11 @@ func describeOpenAI(model string) Traits {
 	switch {
 	case oSeries.MatchString(model):
 		blind := strings.HasPrefix(model, "o1-mini") || strings.HasPrefix(model, "o3-mini")
-		return Traits{Vision: !blind, ReasoningLevels: []string{"low", "medium", "high"}}
-	case strings.HasPrefix(model, "gpt-5-chat"):
+		return Traits{Vision: !blind, ReasoningLevels: []string{"low", "medium", "high"}, alwaysReasons: true}
+	case major >= 5 && strings.Contains(model, "-chat"):
 		return Traits{Vision: true}
 	case major >= 5:
-		return Traits{Vision: true, ReasoningLevels: gptLevels(major, minor)}
+		return Traits{Vision: true, ReasoningLevels: gptLevels(major, minor), alwaysReasons: major > 5 || minor == 0}
 	}
 	vision := major == 4 && minor == 1 || strings.HasPrefix(model, "gpt-4o") || strings.HasPrefix(model, "gpt-4-turbo")
 	return Traits{Vision: vision}

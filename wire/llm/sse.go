@@ -11,6 +11,8 @@ import (
 // maxEventBytes lets a whole reply come as one event, with room for its escapes.
 const maxEventBytes = 2 * MaxReplyBytes
 
+const endOfStream = "[DONE]"
+
 // event is one server-sent event.
 type event struct {
 	name   string
@@ -18,8 +20,13 @@ type event struct {
 	isJSON bool
 }
 
-// eventReader reads server-sent events. It replaces the SDK's reader, which
-// does not know bare CR endings and drops a last event with no blank line after it.
+// eventSource yields a stream's events, and then io.EOF.
+type eventSource interface {
+	next() (event, error)
+}
+
+// eventReader reads server-sent events, with any line ending, and with or
+// without the blank line after each.
 type eventReader struct {
 	lines *bufio.Scanner
 	// afterCR is set when the last line ended in CR, which an LF may yet follow.

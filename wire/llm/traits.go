@@ -33,11 +33,13 @@ func (c *Catalog) Describe(providerType, model string) Traits {
 		traits = describe(model)
 	}
 	traits.ContextWindow = contextWindow(model)
-	if traits.efforts == nil {
-		traits.efforts = traits.ReasoningLevels
-	}
+	traits.efforts = traits.ReasoningLevels
 	byName := traits.ReasoningLevels
-	traits.apply(listed(providerType, model))
+	entry := listed(providerType, model)
+	if providerType == "vertex" && isClaude(model) { // the table lists Claude under its maker, whose prices differ
+		entry = listed("anthropic", model)
+	}
+	traits.apply(entry)
 	if len(traits.efforts) > 0 {
 		traits.ReasoningLevels = levelsIn(slices.Concat(byName, traits.efforts))
 	}
@@ -54,9 +56,21 @@ func (t *Traits) apply(entry modelEntry) {
 	override(&t.ReasoningLevels, entry.ReasoningLevels)
 	override(&t.efforts, entry.ReasoningLevels)
 	if entry.ReasoningLevels != nil {
-		t.alwaysReasons = false
+		t.alwaysReasons = false // unless the entry says so
 	}
 	override(&t.alwaysReasons, entry.AlwaysReasons)
+}
+
+// nearest returns the effort that is closest to level, the higher one in a tie.
+func nearest(level string, efforts []string) string {
+	distance := func(effort string) int { // "none" is at -1
+		d := slices.Index(allLevels, effort) - slices.Index(allLevels, level)
+		return max(2*d-1, -2*d)
+	}
+	if len(efforts) == 0 {
+		return level
+	}
+	return slices.MinFunc(efforts, func(a, b string) int { return distance(a) - distance(b) })
 }
 
 // levelsIn returns the levels among names, in order and once each.
@@ -68,7 +82,7 @@ func levelsIn(names []string) []string {
 func contextWindow(model string) int {
 	name := strings.ToLower(model[strings.LastIndexByte(model, '/')+1:])
 	major, minor := parseGPT(name)
-	claude := strings.HasPrefix(name, "claude")
+	claude := isClaude(name)
 	switch {
 	case claude && (strings.Contains(name, "[1m]") || strings.Contains(name, "-1m")):
 		return 1_000_000

@@ -69,7 +69,7 @@ func (s *Service) checkModel(q database.Reader, account string, choice api.Model
 	if err != nil || choice.ReasoningLevel == "" {
 		return err
 	}
-	levels := s.Catalog.Describe(provider.Config.Type, choice.Model).ReasoningLevels
+	levels := s.Providers.Describe(account, provider, choice.Model).ReasoningLevels
 	switch {
 	case len(levels) == 0:
 		return invalid("reasoningLevel cannot be set, because model %s has no reasoning levels", choice.Model)

@@ -13,26 +13,37 @@ import (
 
 func listModelProviders(c *call, q database.Reader, _ *api.ListModelProviders) (*api.ListModelProvidersResponse, error) {
 	providers, err := store.ListProviders(q, c.access.Owner)
-	response := &api.ListModelProvidersResponse{}
-	for _, provider := range providers {
-		response.Providers = append(response.Providers, provider.Redacted())
+	response := &api.ListModelProvidersResponse{Providers: make([]api.RedactedModelProvider, len(providers))}
+	for i := 0; i < len(providers) && err == nil; i++ {
+		response.Providers[i], err = c.Providers.Redacted(q, c.access.Owner, providers[i])
 	}
 	return response, err
+}
+
+func listProviderModels(c *call, r *api.ListProviderModels) (*api.ListProviderModelsResponse, error) {
+	models, err := c.Providers.Models(c.ctx, c.access.Owner, r.Provider)
+	return &api.ListProviderModelsResponse{Models: models}, err
+}
+
+// testModelProvider is a write, so that its envelope is answered from a receipt
+// if it comes again, and not paid for again.
+func testModelProvider(c *call, r *api.TestModelProvider) (mutation, error) {
+	report, err := c.Providers.Test(c.ctx, c.AccountID, api.ModelOverride{Provider: r.Provider, Model: r.Model, ReasoningLevel: r.ReasoningLevel})
+	return func(*database.Tx) (any, error) { return report, nil }, err
 }
 
 // setModelProvider checks neither the type nor the secrets: clients save them in
 // any order, and a run reports what is missing.
 func setModelProvider(c *call, tx *database.Tx, r *api.SetModelProvider) (*api.SetModelProviderResponse, error) {
-	if r.Provider.AuthMode == api.AuthSubscription {
-		return nil, invalid("provider.authMode cannot be subscription, because this server offers no subscription sign-in")
-	}
-	if base := r.Provider.BaseURL; base != "" {
-		if address, err := url.Parse(base); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-			return nil, invalid("provider.baseUrl must be an http or https URL")
-		}
+	if p := r.Provider; p.AuthMode == api.AuthSubscription && (p.Type != "openai" || p.SecretRefs.OAuth == "") {
+		return nil, invalid("provider.authMode can be subscription only with the type openai and secretRefs.oauth")
 	}
 	provider, err := store.SetProvider(tx, c.AccountID, r.Name, r.Provider)
-	return &api.SetModelProviderResponse{Provider: provider.Redacted()}, err
+	if err != nil {
+		return nil, err
+	}
+	redacted, err := c.Providers.Redacted(tx, c.AccountID, provider)
+	return &api.SetModelProviderResponse{Provider: redacted}, err
 }
 
 // auditProvider says which secret goes to which host. The rest of a URL may

@@ -10,6 +10,7 @@ import (
 
 	"github.com/seed-agents/seed-agents/app/internal/auth"
 	"github.com/seed-agents/seed-agents/app/internal/config"
+	"github.com/seed-agents/seed-agents/jobs/providers"
 	"github.com/seed-agents/seed-agents/jobs/runs"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/secrets"
@@ -24,7 +25,8 @@ type Service struct {
 	Engine *runs.Engine
 	Vault  *secrets.Vault
 	// Catalog prices and describes models.
-	Catalog *llm.Catalog
+	Catalog   *llm.Catalog
+	Providers *providers.Directory
 	// Limits are the quotas on each account.
 	Limits config.Quotas
 	// Web reaches the addresses that callers and models choose.

@@ -123,7 +123,7 @@ func (s *Service) contextWindow(q database.Reader, agent store.Agent, session st
 	if errors.Is(err, store.ErrNoProvider) {
 		return 0, nil
 	}
-	return int64(s.Catalog.Describe(provider.Config.Type, choice.Model).ContextWindow), err
+	return int64(s.Providers.Describe(agent.Account, provider, choice.Model).ContextWindow), err
 }
 
 func getSessionEvent(_ *call, q database.Reader, r *api.GetSessionEvent) (*api.GetSessionEventResponse, error) {

@@ -44,6 +44,10 @@ type Config struct {
 
 	// Catalog is nil unless the operator corrects the built-in one.
 	Catalog *llm.Catalog
+	// Gateways is nil unless the operator names some.
+	Gateways         *llm.Gateways
+	SubscriptionAuth bool
+	ModelIdleTimeout time.Duration
 
 	Quotas  Quotas
 	Rates   Rates

@@ -61,6 +61,12 @@ func groups(c *Config) []group {
 		{"Model providers", []setting{
 			{name: "models-file", hint: "FILE", set: modelsFile(&c.Catalog),
 				help: "JSON that adds or corrects models: prices, context windows, vision, reasoning levels"},
+			{name: "provider-gateways", hint: "LIST", set: gateways(&c.Gateways),
+				help: "TYPE=URL pairs that replace the URLs of hosted provider types"},
+			{name: "subscription-auth", set: onOff(&c.SubscriptionAuth),
+				help: "let accounts sign in with a ChatGPT subscription"},
+			{name: "model-idle-timeout-secs", hint: "N", fallback: "600", set: duration(&c.ModelIdleTimeout, time.Second, 1, 86_400),
+				help: "how long a model may produce nothing before its request is tried again"},
 		}},
 		{"Access", []setting{
 			{name: "allow-accounts", hint: "LIST", set: c.Accounts.parse,
@@ -121,7 +127,7 @@ func groups(c *Config) []group {
 // accepted so that whatever starts that server can start this one.
 var ignored = strings.Fields(`
 	activity-poll-interval-ms activity-page-size activity-max-pages
-	searxng-url crawler-url crawler-token subscription-auth
+	searxng-url crawler-url crawler-token
 	exec-backend exec-image exec-ts-image exec-cpus exec-memory-mib exec-timeout-secs
 	exec-allow-network exec-dns exec-warm-pool exec-max-vms exec-pool-idle-ttl-secs
 	exec-pool-max-age-secs exec-max-concurrent exec-acquire-wait-secs

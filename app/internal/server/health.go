@@ -35,7 +35,7 @@ func (s *server) health() api.Health {
 	h := api.Health{
 		Status: api.HealthOK, Uptime: time.Since(s.timings.Since).Seconds(),
 		Version: s.api.Version.Version, Protocol: api.Protocol, MinClientProtocol: api.MinClientProtocol,
-		HMServerURL: s.config.SiteURL, IPFSServerURL: s.config.GatewayURL,
+		HMServerURL: s.config.SiteURL, IPFSServerURL: s.config.GatewayURL, SubscriptionAuth: s.config.SubscriptionAuth,
 		CodeExecReason: "This server has no code sandbox.", CodeExecReasonCode: "config-disabled",
 	}
 	report := func(status, problem string) {

@@ -8,7 +8,6 @@ import (
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/jobs/runs"
 	"github.com/seed-agents/seed-agents/schema/secrets"
-	"github.com/seed-agents/seed-agents/wire/netguard"
 )
 
 func (s *server) startJobs(ctx context.Context, c *core, vault *secrets.Vault) (*runs.Engine, error) {
@@ -24,7 +23,7 @@ func (s *server) startJobs(ctx context.Context, c *core, vault *secrets.Vault) (
 	engine := runs.New(runs.Config{
 		DB: c.db, Queue: jobs, Vault: vault, Tools: s.tools(c), Log: s.log,
 		Slots: slots, SlotsPerAccount: s.config.Quotas.Runs, GenerateTitles: s.config.GenerateTitles,
-		Catalog: s.config.Catalog, Providers: s.config.Outbound.Client(netguard.ByOwner), BeforeEffect: s.beforeEffect,
+		Catalog: s.config.Catalog, Providers: s.providers(c.db, vault), BeforeEffect: s.beforeEffect,
 		Observe: s.timings.Observe, Count: s.timings.Count,
 	})
 	if err := housekeeping.Install(ctx, jobs); err != nil {

@@ -1,0 +1,83 @@
+package llm
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"net/http"
+	"strings"
+)
+
+// signer adds credentials to a request. If they are a token that expires, it
+// returns that, and is called once more with it if the provider rejects it.
+type signer func(request *http.Request, body []byte, rejected string) (token string, err error)
+
+// outgoing is a request to an endpoint. Without a body it is a GET.
+type outgoing struct {
+	// path is escaped, and may have a query.
+	path   string
+	header http.Header
+	body   []byte
+}
+
+// send returns only a success.
+func (e *endpoint) send(ctx context.Context, out outgoing) (*http.Response, error) {
+	client := *e.client
+	client.CheckRedirect = followWithinOrigin
+	for rejected := ""; ; {
+		request, err := e.newRequest(ctx, out)
+		if err != nil {
+			return nil, final("the provider's address is not a valid URL")
+		}
+		token, err := e.sign(request, out.body, rejected)
+		if err != nil {
+			return nil, err
+		}
+		response, err := client.Do(request)
+		if err != nil || response.StatusCode < 300 {
+			return response, err
+		}
+		failure := statusError(response)
+		if token == "" {
+			return nil, failure
+		}
+		if failure.Status != http.StatusUnauthorized || rejected != "" {
+			failure.Message = strings.ReplaceAll(failure.Message, token, "[key]")
+			return nil, failure
+		}
+		rejected = token
+	}
+}
+
+func (e *endpoint) newRequest(ctx context.Context, out outgoing) (*http.Request, error) {
+	address, query, hasQuery := strings.Cut(e.BaseURL, "?")
+	address += out.path
+	if hasQuery && strings.Contains(out.path, "?") {
+		address += "&" + query
+	} else if hasQuery {
+		address += "?" + query
+	}
+	method := http.MethodGet
+	if out.body != nil {
+		method = http.MethodPost
+	}
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(out.body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("User-Agent", "seed-agents")
+	if out.body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	maps.Copy(request.Header, out.header)
+	return request, nil
+}
+
+// followWithinOrigin follows only redirects that keep the method and keep the key with its owner.
+func followWithinOrigin(next *http.Request, via []*http.Request) error {
+	first := via[0]
+	if len(via) > 3 || next.Method != first.Method || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
