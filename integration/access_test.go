@@ -64,6 +64,7 @@ type accessRow struct {
 func accessRows(e *estate) []accessRow {
 	agent, session := e.agentID, e.sessionID
 	provider := api.ModelProviderConfig{Type: "custom"}
+	login := call(e.user, &api.StartProviderOAuth{ProviderType: "openai"}).LoginID
 	return []accessRow{
 		{api.ListAgents{}, anyone},
 		{api.ListAgentInvites{}, anyone},
@@ -78,6 +79,12 @@ func accessRows(e *estate) []accessRow {
 		{api.SetModelProvider{Name: "mine", Provider: provider}, anyone},
 		{api.RegisterSigner{Capability: e.capabilityFor(principal.GenerateKey(), e.caller.key)}, anyone},
 		{api.CreateAgent{Definition: harness.Definition()}, statuses{200, 400, 400, 400, 400, 400}}, // on the owner's provider
+		{api.ListProviderModels{Provider: harness.ProviderName}, ownersThing},
+		{api.TestModelProvider{Provider: "owners", Model: "m"}, statuses{400, 404, 404, 404, 404, 404}}, // it has no URL
+		{api.GetProviderOAuthStatus{LoginID: login}, ownersThing},
+		{api.CancelProviderOAuth{LoginID: login}, ownersThing},
+		{api.SubmitProviderOAuthCode{LoginID: login, Code: "c"}, statuses{400, 400, 400, 400, 400, 400}}, // canceled, or not theirs
+		{api.StartProviderOAuth{ProviderType: "openai"}, anyone},
 		{api.DeleteSecret{Name: "owners"}, ownersThing},
 		{api.DeleteModelProvider{Name: "owners"}, ownersThing},
 		{api.RevokeSigner{SignerID: e.signer}, anyone}, // for the caller's account alone, as checked below
@@ -85,6 +92,7 @@ func accessRows(e *estate) []accessRow {
 		{api.GetAgent{AgentID: agent}, levelRead},
 		{api.ListAgentCollaborators{AgentID: agent}, levelRead},
 		{api.ListModelProviders{AgentID: agent}, levelRead},
+		{api.ListProviderModels{AgentID: agent, Provider: harness.ProviderName}, levelRead},
 		{api.ListAgentMemory{AgentID: agent}, levelRead},
 		{api.ListAgentMemoryDir{AgentID: agent}, levelRead},
 		{api.ReadAgentMemoryFile{AgentID: agent, Path: "file"}, levelRead},
@@ -216,7 +224,7 @@ func declaredActions(t *testing.T) (names []string) {
 
 func TestEveryActionAsEveryRole(t *testing.T) {
 	t.Parallel()
-	server := startServer(t, "--allow-private-network")
+	server := startServer(t, "--allow-private-network", "--subscription-auth", noVendors)
 	page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("page")) }))
 	defer page.Close()
 

@@ -1,5 +1,7 @@
 package fakemodel
 
+import "slices"
+
 // Offer is one way to reach a model. Tests of what holds for every provider go through Offers.
 type Offer struct {
 	// Name is for the test. Type is the provider's, and API the one that it should speak.
@@ -68,4 +70,9 @@ func (s *Server) BaseURL(o Offer) string {
 		return s.listener.URL + "/ollama/v1"
 	}
 	return s.URL
+}
+
+// OfferNamed panics if there is no such offer.
+func OfferNamed(name string) Offer {
+	return Offers[slices.IndexFunc(Offers, func(o Offer) bool { return o.Name == name })]
 }

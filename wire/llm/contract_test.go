@@ -93,7 +93,7 @@ func takesForeignHistory(t *testing.T, offer fakemodel.Offer) {
 	for _, name := range []string{"custom", "custom", "openai responses", "anthropic budget", "gemini 3"} {
 		response := thoughtful
 		response.Calls = []fakemodel.Call{{ID: "functions.read:0", Name: "files.read", Signature: "c2ln"}, {ID: strings.Repeat("long", 30), Name: "write"}}
-		source := newRig(t, offerNamed(name), response)
+		source := newRig(t, fakemodel.OfferNamed(name), response)
 		source.config.Model += "-other"
 		history = append(history, continued(mustAsk(t, source.model(), hello).Message)[1:]...)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -44,10 +43,6 @@ func configThrough(gateways []string, baseURL string, offer fakemodel.Offer) llm
 	config.Gateways, _ = llm.ParseGateways(gateways) // a mistake shows as a nil pointer
 	config.Gateways.HTTP, config.Memory = config.HTTP, llm.NewMemory()
 	return config
-}
-
-func offerNamed(name string) fakemodel.Offer {
-	return fakemodel.Offers[slices.IndexFunc(fakemodel.Offers, func(o fakemodel.Offer) bool { return o.Name == name })]
 }
 
 // rig is one offer, served by a strict fake that demands its credentials and its reasoning back.

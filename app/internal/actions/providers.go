@@ -38,6 +38,11 @@ func setModelProvider(c *call, tx *database.Tx, r *api.SetModelProvider) (*api.S
 	if p := r.Provider; p.AuthMode == api.AuthSubscription && (p.Type != "openai" || p.SecretRefs.OAuth == "") {
 		return nil, invalid("provider.authMode can be subscription only with the type openai and secretRefs.oauth")
 	}
+	if base := r.Provider.BaseURL; base != "" {
+		if address, err := url.Parse(base); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+			return nil, invalid("provider.baseUrl must be an http or https URL")
+		}
+	}
 	provider, err := store.SetProvider(tx, c.AccountID, r.Name, r.Provider)
 	if err != nil {
 		return nil, err

@@ -31,6 +31,18 @@ CREATE TABLE providers (
     PRIMARY KEY (account, name)
 ) STRICT;
 
+-- Each account's latest subscription sign-in. The verifier is of no use without
+-- the code, which is never stored.
+CREATE TABLE provider_logins (
+    account    TEXT PRIMARY KEY,
+    id         TEXT NOT NULL,
+    state      TEXT NOT NULL,
+    verifier   TEXT NOT NULL,
+    expires_at INTEGER NOT NULL,
+    status     TEXT NOT NULL,
+    error      TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE tool_policies (
     account TEXT PRIMARY KEY,
     policy  BLOB NOT NULL
