@@ -193,6 +193,8 @@ func TestGeneratedKeyMovesOutWhenAReplicaIsAdded(t *testing.T) {
 	b, keyFile := s3Backup(t), filepath.Join(c.server.DataDir, "master.key")
 	c.server.Env = append(b.s3.Env(), "SEED_AGENTS_REPLICA_URL="+b.url)
 	wantPhrases(t, refusedStart(t, c.server), keyFile, "SEED_AGENTS_MASTER_KEY")
+	c.server.Env = append(c.server.Env, "SEED_AGENTS_MASTER_KEY="+strings.Repeat("ab", 32))
+	wantPhrases(t, refusedStart(t, c.server), "wrong master key", "own key is in "+keyFile)
 
 	key, err := os.ReadFile(keyFile)
 	check(t, err)

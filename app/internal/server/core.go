@@ -88,6 +88,9 @@ func (s *server) openVault(ctx context.Context, db *database.DB, key secrets.Key
 		vault, err = secrets.Open(tx, key)
 		return err
 	})
+	if generated, readErr := secrets.ReadKeyFile(s.config.GeneratedKeyPath()); err != nil && readErr == nil && generated.ID == id && key.ID != id {
+		err = fmt.Errorf("%w. Its own key is in %s", err, s.config.GeneratedKeyPath())
+	}
 	if err == nil && id != "" && id != key.ID {
 		s.log.Info("sealed the secrets with the new master key; earlier restore points still need the old one", "old", id, "new", key.ID)
 	}
