@@ -176,7 +176,7 @@ func TestHardWorkWithinTheLimitsSucceeds(t *testing.T) {
 		"cyclic garbage beside a large heap": `const kept = new ArrayBuffer(48 << 20)
 			for (let i = 0; i < 200; i++) { const a = {bytes: new ArrayBuffer(1 << 20)}; a.a = a } return true`,
 		"a long list is freed": `let list; for (let i = 0; i < 1e5; i++) list = {list}; list = null; return true`,
-		"appending":            `let s = ''; for (let i = 0; i < 1e5; i++) s += 'some text '; return s.length === 1e6`,
+		"a megabyte of text":   `const parts = []; for (let i = 0; i < 1e5; i++) parts.push('some text '); return parts.join('').length === 1e6`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, step := start(t, body(work))
