@@ -39,6 +39,7 @@ type estate struct {
 	*chat
 	caller                                    *user
 	guest, signer, runID, attachment, webPage string
+	question                                  api.Question // of a run that waits in another session
 }
 
 func (e *estate) upload(filled bool) string {
@@ -70,6 +71,7 @@ func accessRows(e *estate) []accessRow {
 		{api.ListAgentInvites{}, anyone},
 		{api.ListModelProviders{}, anyone},
 		{api.ListSessions{}, anyone},
+		{api.ListQuestions{}, anyone},
 		{api.ListSecrets{}, anyone},
 		{api.ListSigners{}, anyone},
 		{api.ListAuditLog{}, anyone},
@@ -105,6 +107,10 @@ func accessRows(e *estate) []accessRow {
 		{api.ListRuns{RootRunID: e.runID}, levelRead},
 		{api.ListRuns{SessionID: session}, levelRead},
 		{api.ListRuns{AgentID: agent}, levelRead},
+		{api.GetRunJournal{RunID: e.runID}, levelRead},
+		{api.GetRunActivity{RunID: e.runID}, levelRead},
+		{api.ListQuestions{RootRunID: e.runID}, levelRead},
+		{api.ListQuestions{AgentID: agent}, levelRead},
 		{api.Subscribe{Key: "agents/" + agent}, levelRead},
 		{api.Subscribe{Key: "sessions/" + session}, levelRead},
 		{api.Subscribe{Key: "runs/" + e.runID}, levelRead},
@@ -127,6 +133,11 @@ func accessRows(e *estate) []accessRow {
 		{api.DownloadAgentMemoryFile{AgentID: agent, URL: e.webPage}, levelWrite},
 		{api.DeleteAgentMemoryFile{AgentID: agent, Path: "file"}, levelWrite},
 		{*e.userCall("read", `{"address":"~/self"}`), levelWrite},
+		{api.SignalRun{RunID: e.question.RunID, Signal: "x"}, levelWrite},
+		{api.ResolveBudgetPause{RunID: e.question.RunID, Decision: api.DecisionStop}, levelWrite},
+		{api.SteerRun{RunID: e.question.RunID, Message: "x"}, levelWrite},
+		{api.AnswerQuestion{QuestionID: e.question.ID, Answer: "x"}, levelWrite},
+		{api.CancelRun{RunID: e.question.RunID}, levelWrite},
 		{api.UpdateSession{SessionID: session, Title: "t"}, levelWrite},
 		{api.DeleteSession{SessionID: session}, levelWrite},
 
@@ -141,10 +152,12 @@ func accessRows(e *estate) []accessRow {
 }
 
 func newEstate(t *testing.T, server *harness.Server, role, webPage string) *estate {
-	model := startModel(t, fakemodel.Sequence(fakemodel.Failure(http.StatusBadRequest, "for a retry"), fakemodel.Text("ok")))
+	model := startModel(t, fakemodel.Sequence(fakemodel.Failure(http.StatusBadRequest, "for a retry"), calling(asking("person", "Well?", nil)), fakemodel.Text("ok")))
 	e := &estate{chat: newChat(t, server, model), caller: newUser(t, server), guest: newUser(t, server).id, webPage: webPage}
 	refuse(e.user, e.message("first"), http.StatusBadGateway, "for a retry")
 	e.runID = call(e.user, &api.ListRuns{SessionID: e.sessionID}).Runs[0].ID
+	e.newSession().say("ask")
+	e.question = call(e.user, &api.ListQuestions{}).Questions[0]
 	e.attachment = call(e.user, &api.UploadSessionAttachment{SessionID: e.sessionID, Name: "a", Content: []byte("a")}).Attachment.ID
 	call(e.user, &api.WriteAgentMemoryFile{AgentID: e.agentID, Path: "file", Content: []byte("x")})
 	call(e.user, &api.SetSecret{Name: "owners", Value: []byte("x")})

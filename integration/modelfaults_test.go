@@ -152,7 +152,7 @@ func TestOpaqueReasoningSurvivesARestart(t *testing.T) {
 	c.wantLog("user: hi", "call write", "result write", "assistant: ok")
 }
 
-func TestARunawayLoopEndsAndARestartRefillsNothing(t *testing.T) {
+func TestARunawayLoopPausesAndARestartRefillsNothing(t *testing.T) {
 	t.Parallel()
 	for name, loop := range map[string]struct {
 		arguments func(round int) string
@@ -177,9 +177,11 @@ func TestARunawayLoopEndsAndARestartRefillsNothing(t *testing.T) {
 			c.server.Kill()
 			check(t, c.server.Start())
 
-			wantSame(t, "status", c.awaitRest(), api.SessionError)
+			wantSame(t, "status", c.awaitRest(), api.SessionIdle)
 			wantSame(t, "answered requests", c.model.Count()-1, loop.rounds)
-			wantMention(t, c.newestRun().Error.Message, loop.reason)
+			wait := c.newestRun().Wait
+			wantSame(t, "the wait", wait.Reason, api.WaitBudgetPause)
+			wantMention(t, wait.Note, loop.reason)
 		})
 	}
 }

@@ -19,6 +19,7 @@ var Tool = tool.Tool{
 	Name:        "status",
 	Description: "Set this session's title, or a line on where the work stands, for people's session lists. Use it when either changes a lot. (atomic)",
 	Parameters:  json.RawMessage(`{"type":"object","properties":{"title":{"type":"string"},"description":{"type":"string"}}}`),
+	ModelOnly:   true,
 	Plan:        plan,
 }
 

@@ -15,19 +15,25 @@ func covers(entry, permission string) bool {
 	return entry == permission || strings.HasPrefix(permission, entry+".")
 }
 
+// Names reports whether one of entries covers permission.
+func Names(entries []string, permission string) bool { return within(&entries, permission, covers) }
+
 func permits(policy api.ToolPolicy, permission string) bool {
-	matches := func(entry string) bool { return covers(entry, permission) }
-	return !slices.ContainsFunc(policy.Deny, matches) && (policy.Allow == nil || slices.ContainsFunc(*policy.Allow, matches))
+	return !Names(policy.Deny, permission) && within(policy.Allow, permission, covers)
 }
 
 func (t Tool) planUnder(policy api.ToolPolicy, call Call) (Operation, error) {
 	operation, err := t.Plan(call)
 	if err != nil {
-		return Operation{}, err
+		return Operation{}, &Refusal{CodeInvalidInput, err.Error()}
 	}
-	permission := cmp.Or(operation.Permission, t.Name)
-	if !permits(policy, permission) {
-		return Operation{}, fmt.Errorf("the account's tool policy does not permit %s; only the agent's owner can change that", permission)
+	operation.Permission = cmp.Or(operation.Permission, t.Name)
+	switch {
+	case t.Exempt:
+	case !permits(policy, operation.Permission):
+		return Operation{}, Refusef(CodeUnknownTool, "the account's tool policy does not permit %s; only the agent's owner can change that", operation.Permission)
+	case !within(call.Policy.Tools, operation.Permission, covers):
+		return Operation{}, Refusef(CodeUnknownTool, "this run was delegated without %s; it has only %q", operation.Permission, *call.Policy.Tools)
 	}
 	return operation, nil
 }
@@ -53,21 +59,38 @@ func (s Set) Permitted(policy api.ToolPolicy) []string {
 	return slices.DeleteFunc(s.Permissions(), func(permission string) bool { return !permits(policy, permission) })
 }
 
-// Offered returns the tools of which policy leaves some use.
-func (s Set) Offered(policy api.ToolPolicy) Set {
+// Offered returns the tools of which an account's policy and a run's leave some use.
+func (s Set) Offered(policy api.ToolPolicy, run api.RunPolicy) Set {
 	return slices.DeleteFunc(slices.Clone(s), func(tool Tool) bool {
-		return !slices.ContainsFunc(tool.permissions(), func(permission string) bool { return permits(policy, permission) })
+		return !tool.Exempt && !slices.ContainsFunc(tool.permissions(), func(permission string) bool {
+			return permits(policy, permission) && within(run.Tools, permission, covers)
+		})
 	})
 }
 
-// CheckPolicy refuses an entry that names nothing, since a mistyped one would
-// leave open what its author believes closed.
-func (s Set) CheckPolicy(policy api.ToolPolicy) error {
-	known, entries := s.Permissions(), policy.Deny
-	if policy.Allow != nil {
-		entries = slices.Concat(entries, *policy.Allow)
+// Narrow returns the permissions that every list covers, or nil if all are nil.
+func (s Set) Narrow(lists ...*[]string) *[]string {
+	if cmp.Or(lists...) == nil {
+		return nil
 	}
-	for _, entry := range entries {
+	return new(slices.DeleteFunc(s.Permissions(), func(permission string) bool {
+		return slices.ContainsFunc(lists, func(list *[]string) bool { return !within(list, permission, covers) })
+	}))
+}
+
+// CheckPolicy is CheckEntries for both of a policy's lists.
+func (s Set) CheckPolicy(policy api.ToolPolicy) error {
+	return cmp.Or(s.CheckEntries(&policy.Deny), s.CheckEntries(policy.Allow))
+}
+
+// CheckEntries refuses an entry that names nothing, since a mistyped one would
+// leave open what its author believes closed.
+func (s Set) CheckEntries(entries *[]string) error {
+	if entries == nil {
+		return nil
+	}
+	known := s.Permissions()
+	for _, entry := range *entries {
 		if !slices.ContainsFunc(known, func(permission string) bool { return covers(entry, permission) }) {
 			return fmt.Errorf("%q names no tool; use one of %s, or the start of one up to a dot", entry, strings.Join(known, ", "))
 		}

@@ -38,7 +38,11 @@ type Call struct {
 	ID        string
 	Account   string // the agent's owner
 	AgentID   string
-	SessionID string
+	SessionID string // empty for a script's call
+	RunID     string
+	// Policy is what its run was narrowed to. A tool that touches memory, the
+	// network or a signing identity checks it.
+	Policy api.RunPolicy
 	// Vision says whether the session's model can see images.
 	Vision bool
 	Name   string
@@ -52,6 +56,12 @@ type Operation struct {
 	Class Class
 	// Permission is the one of its tool's that the call needs. Empty means its name.
 	Permission string
+	// Local says that it stays inside the database and is brief, so that a script's
+	// own job can make the call.
+	Local bool
+	// Request, if set, is one of package runtools' requests. The run commits it
+	// with the call, in place of the functions below.
+	Request any
 	// Prepare, for a keyed call, makes the bytes to send. It has no outside effect.
 	Prepare func(ctx context.Context) ([]byte, error)
 	// Perform does the work that needs no transaction. A keyed call receives the
@@ -72,9 +82,9 @@ type Illustrated interface {
 	Images() []llm.Image
 }
 
-// Repeat is the operation of a call that only reads.
+// Repeat is the operation of a call that only reads the database.
 func Repeat(read func(ctx context.Context) (any, error)) Operation {
-	return Operation{Class: Repeatable, Perform: func(ctx context.Context, _ []byte) (any, error) { return read(ctx) }}
+	return Operation{Class: Repeatable, Local: true, Perform: func(ctx context.Context, _ []byte) (any, error) { return read(ctx) }}
 }
 
 // Tool is something a model can call.
@@ -86,6 +96,11 @@ type Tool struct {
 	// Permissions are the names by which a policy allows or denies its uses.
 	// A tool without any goes by its name.
 	Permissions []string
+	// ModelOnly keeps it from scripts. Exempt keeps it from policies and approvals.
+	ModelOnly, Exempt bool
+	// Inline says that its operations are requests, which commit with the reply
+	// that makes them, in that reply's order.
+	Inline bool
 	// Plan checks a call's input and chooses its operation. It has no effect,
 	// and gives the same class on every attempt.
 	Plan func(Call) (Operation, error)
@@ -103,5 +118,22 @@ func (s Set) Plan(call Call, policy api.ToolPolicy) (Operation, error) {
 		}
 		names[i] = tool.Name
 	}
-	return Operation{}, fmt.Errorf("there is no tool named %q; the tools are %s", call.Name, strings.Join(names, ", "))
+	return Operation{}, Refusef(CodeUnknownTool, "there is no tool named %q; the tools are %s", call.Name, strings.Join(names, ", "))
+}
+
+// Codes with which a script's call is rejected.
+const (
+	CodeUnknownTool  = "unknown-tool"
+	CodeInvalidInput = "invalid-input"
+	CodeToolError    = "tool-error"
+)
+
+// Refusal is an error with a code that a script can act on.
+type Refusal struct{ Code, Message string }
+
+func (r *Refusal) Error() string { return r.Message }
+
+// Refusef makes a Refusal.
+func Refusef(code, format string, args ...any) error {
+	return &Refusal{code, fmt.Sprintf(format, args...)}
 }

@@ -52,6 +52,9 @@ func (m memoryAddress) planRead(r Request) (tool.Operation, error) {
 		return tool.Operation{}, err
 	}
 	path, err := memory.CleanPath(r.Rest)
+	if err == nil {
+		err = tool.CheckPath(r.Policy, path)
+	}
 	return tool.Repeat(func(ctx context.Context) (any, error) {
 		file, err := database.Get(ctx, m.DB, func(q database.Reader) (memory.File, error) { return memoryOf(r.Call).Open(q, path) })
 		if errors.Is(err, memory.ErrIsDirectory) {

@@ -49,11 +49,14 @@ func (m memoryAddress) planWrite(r Request) (tool.Operation, error) {
 	of := memoryOf(r.Call)
 	of.QuotaMiB = m.QuotaMiB
 	path, err := clean(r.Rest)
+	if err == nil {
+		err = tool.CheckPath(r.Policy, path)
+	}
 	switch {
 	case err != nil:
 		return tool.Operation{}, err
 	case options.FromURL != "":
-		return m.download(of, path, options.FromURL), nil
+		return m.download(r.Call, of, path, options.FromURL), nil
 	case options.FromAttachment != "":
 		return savedAttachment(of, path, r.SessionID, strings.TrimPrefix(options.FromAttachment, attachmentPrefix)), nil
 	case options.Delete:
@@ -81,6 +84,7 @@ func writeFile(tx *database.Tx, of memory.Of, path string, content files.Staged)
 func (m memoryAddress) replacement(of memory.Of, path, content string) tool.Operation {
 	var staged files.Staged
 	return tool.Operation{
+		Local: true,
 		Perform: func(ctx context.Context, _ []byte) (_ any, err error) {
 			staged, err = of.Stage(ctx, m.DB, path, int64(len(content)), strings.NewReader(content))
 			return nil, err
@@ -90,12 +94,15 @@ func (m memoryAddress) replacement(of memory.Of, path, content string) tool.Oper
 	}
 }
 
-func (m memoryAddress) download(of memory.Of, path, url string) tool.Operation {
+func (m memoryAddress) download(call tool.Call, of memory.Of, path, url string) tool.Operation {
 	var fetched memory.Download
 	return tool.Operation{
 		Permission: downloadPermission,
 		Perform: func(ctx context.Context, _ []byte) (_ any, err error) {
-			fetched, err = of.StageDownload(ctx, m.DB, m.Web, url, path)
+			fetched, err = of.StageDownload(ctx, m.DB, call.Client(m.Web), url, path)
+			if err == nil {
+				err = tool.CheckPath(call.Policy, fetched.Path) // it may have gained an extension
+			}
 			return nil, err
 		},
 		Commit: func(tx *database.Tx) (any, error) {
@@ -124,7 +131,7 @@ func savedAttachment(of memory.Of, path, sessionID, id string) tool.Operation {
 }
 
 func deletion(of memory.Of, path string) tool.Operation {
-	return tool.Operation{Commit: func(tx *database.Tx) (any, error) {
+	return tool.Operation{Local: true, Commit: func(tx *database.Tx) (any, error) {
 		deleted, err := of.Delete(tx, path)
 		summary := "Deleted "
 		if !deleted {

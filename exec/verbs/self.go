@@ -1,7 +1,10 @@
 package verbs
 
 import (
+	"time"
+
 	"github.com/seed-agents/seed-agents/exec/tool"
+	"github.com/seed-agents/seed-agents/schema/budget"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
@@ -11,22 +14,26 @@ import (
 const selfMemoryNames = 50
 
 type selfOutput struct {
-	Summary        string         `json:"summary"`
-	AgentID        string         `json:"agentId"`
-	Name           string         `json:"name"`
-	Model          string         `json:"model"`
-	ModelProvider  string         `json:"modelProvider"`
-	ReasoningLevel string         `json:"reasoningLevel,omitempty"`
-	EnabledModels  []api.ModelRef `json:"enabledModels,omitempty"`
-	ToolPolicy     api.ToolPolicy `json:"toolPolicy"`
+	Summary        string              `json:"summary"`
+	AgentID        string              `json:"agentId"`
+	Name           string              `json:"name"`
+	Model          string              `json:"model"`
+	ModelProvider  string              `json:"modelProvider"`
+	ReasoningLevel string              `json:"reasoningLevel,omitempty"`
+	EnabledModels  []api.ModelRef      `json:"enabledModels,omitempty"`
+	ToolPolicy     api.ToolPolicy      `json:"toolPolicy"`
+	Policy         api.RunPolicy       `json:"policy,omitzero"`
+	Delegation     budget.Thoroughness `json:"delegation"`
+	Budget         api.BudgetStatus    `json:"budget"`
 	Memory         struct {
 		TotalFiles int64    `json:"totalFiles"`
 		TopLevel   []string `json:"topLevel"`
 	} `json:"memory"`
-	SessionCount int         `json:"sessionCount"`
-	Guidance     string      `json:"guidance"`
-	Metadata     dagcbor.Raw `json:"metadata,omitzero"`
-	SystemPrompt string      `json:"systemPrompt"`
+	SessionCount int           `json:"sessionCount"`
+	Guidance     string        `json:"guidance"`
+	Metadata     dagcbor.Raw   `json:"metadata,omitzero"`
+	Presets      *[]api.Preset `json:"presets,omitempty"`
+	SystemPrompt string        `json:"systemPrompt"`
 }
 
 // Self is the address of the calling agent's own definition.
@@ -44,13 +51,16 @@ func describeSelf(q database.Reader, call tool.Call) (out selfOutput, err error)
 	out = selfOutput{
 		Summary: "Read the definition of " + d.Name, AgentID: agent.ID, Name: d.Name,
 		Model: d.Model, ModelProvider: d.ModelProvider, ReasoningLevel: d.ReasoningLevel, EnabledModels: d.EnabledModels,
-		Metadata: d.Metadata, SystemPrompt: agent.PromptText,
+		Metadata: d.Metadata, Presets: d.Presets, Policy: call.Policy, SystemPrompt: agent.PromptText,
 		Guidance: "This is read-only. The agent's owner or a writer can change it.",
 	}
 	if out.ToolPolicy, err = store.ToolPolicy(q, agent.Account); err != nil {
 		return out, err
 	}
 	if out.SessionCount, err = store.CountSessions(q, agent.ID); err != nil {
+		return out, err
+	}
+	if err := out.addBudget(q, call.RunID); err != nil || call.Policy.MemoryPaths != nil {
 		return out, err
 	}
 	totals, err := memoryOf(call).Totals(q)
@@ -63,4 +73,18 @@ func describeSelf(q database.Reader, call tool.Call) (out selfOutput, err error)
 		out.Memory.TopLevel[i] = entry.Path
 	}
 	return out, err
+}
+
+func (out *selfOutput) addBudget(q database.Reader, runID string) error {
+	run, err := store.GetRun(q, runID)
+	if err != nil {
+		return err
+	}
+	book, err := budget.OpenFor(q, &run, time.Now().UnixMilli())
+	if err != nil {
+		return err
+	}
+	out.Delegation = book.Thoroughness
+	out.Budget, err = book.Status(q)
+	return err
 }

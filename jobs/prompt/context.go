@@ -19,23 +19,29 @@ type section struct {
 	name string
 	// text returns "" when there is nothing to say.
 	text func(database.Reader, Turn) (string, error)
+	// everyRound marks one that matters in the middle of a run too.
+	everyRound bool
 }
 
 var sections = []section{
-	{"time", clock},
-	{"memory", memoryIndex},
-	{"members", members},
-	{"session", sessionStatus},
+	{"time", clock, false},
+	{"memory", memoryIndex, false},
+	{"members", members, false},
+	{"session", sessionStatus, false},
+	{"policy", policy, false},
+	{"delegation", delegation, false},
+	{"plan", planState, true},
+	{"budget", budgetLeft, true},
 }
 
-// addContext tells the model, when a run begins, what changed since it was last told.
+// addContext tells the model what changed since it was last told.
 func (d *Draft) addContext(q database.Reader, turn Turn, known map[string]string) error {
-	if turn.Run.Rounds > 0 {
-		return nil
-	}
 	var lines []string
 	d.added.Context = map[string]string{}
 	for _, s := range sections {
+		if turn.Run.Rounds > 0 && !s.everyRound {
+			continue
+		}
 		text, err := s.text(q, turn)
 		if err != nil {
 			return err
@@ -73,6 +79,9 @@ func sessionStatus(_ database.Reader, turn Turn) (string, error) {
 const indexedNames = 24
 
 func memoryIndex(q database.Reader, turn Turn) (string, error) {
+	if turn.Run.Spec.Config.Policy.MemoryPaths != nil {
+		return "", nil
+	}
 	listing, err := memory.Of{AgentID: turn.Agent.ID}.List(q, "", 0, indexedNames)
 	if err != nil || len(listing.Entries) == 0 {
 		return "empty", err

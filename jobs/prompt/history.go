@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/seed-agents/seed-agents/schema/store"
 )
@@ -19,6 +20,11 @@ type history struct {
 	// context is each section as the model last saw it. It is replaced, never
 	// changed, so a copy of a history can be read without a lock.
 	context map[string]string
+	// pending are the calls whose results the model has yet to see. It is replaced likewise.
+	pending []callRef
+	size    size
+	// ceiling is the most tokens that all the rounds can count for any model.
+	ceiling int64
 }
 
 // catchUp returns past with the rounds that have been stored since. If
@@ -64,6 +70,12 @@ func (e encoder) catchUp(past history, dropImages bool) (history, error) {
 func (past *history) note(round store.Round, body roundBody) {
 	past.rounds, past.throughSeq = round.Number, round.ThroughSeq
 	past.awaitsResults = len(body.Messages[len(body.Messages)-1].Calls) > 0
+	past.size = body.Size
+	past.ceiling += ceilingOf(body.Messages)
+	if len(body.Pending)+len(body.Delivered) > 0 {
+		past.pending = slices.DeleteFunc(slices.Concat(past.pending, body.Pending),
+			func(call callRef) bool { return slices.Contains(body.Delivered, call) })
+	}
 	if len(body.Context) > 0 {
 		merged := map[string]string{}
 		maps.Copy(merged, past.context)

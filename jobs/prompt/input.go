@@ -26,6 +26,10 @@ func inputMessage(payload api.Payload) llm.Message {
 		parts = append(parts, frame("user_action_result", Excerpt("Error: "+payload.Error)))
 	case payload.Type == api.PayloadToolResult:
 		parts = append(parts, frame("user_action_result", excerptOf(payload.Output)))
+	case payload.Actor == api.ActorSystem:
+		parts = append(parts, frame("notice", payload.Content))
+	case payload.Actor == api.ActorAgent:
+		parts = append(parts, frame("parent_message", payload.Content))
 	default:
 		parts = append(parts, defuse(payload.Content))
 	}
@@ -58,7 +62,7 @@ func frame(tag, text string) string {
 	return "<" + tag + ">\n" + strings.ReplaceAll(text, "<", escapedBracket) + "\n</" + tag + ">"
 }
 
-var serverTag = regexp.MustCompile(`(?i)<(\s*/?\s*(?:message_sender|window_context|context|attachments|user_action|user_action_result)[\s>/])`)
+var serverTag = regexp.MustCompile(`(?i)<(\s*/?\s*(?:message_sender|window_context|context|attachments|user_action|user_action_result|notice|parent_message|background_work_update)[\s>/])`)
 
 // defuse keeps a person's message from passing as one of the server's tags. Other
 // markup, such as pasted code, is left as it is.

@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/seed-agents/seed-agents/schema/budget"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/llm"
@@ -22,6 +23,13 @@ type Turn struct {
 	Session store.Session
 	Run     store.Run
 	Now     time.Time
+	Budget  *budget.Book
+	// Delegates says whether it is offered the delegate tool.
+	Delegates bool
+	// Parallelism is how many of its account's runs can execute at once.
+	Parallelism int
+	// LastWord says that this request is the last of a run whose budget is gone.
+	LastWord bool
 }
 
 // roundBody is the stored form of a round. It is a released format.
@@ -30,6 +38,11 @@ type roundBody struct {
 	Messages []llm.Message `json:"messages"`
 	// Context holds the sections that this request updated, by name.
 	Context map[string]string `json:"context,omitempty"`
+	// Pending are the calls that it showed as still running, and Delivered those
+	// of earlier rounds whose late results it carried.
+	Pending   []callRef `json:"pending,omitempty"`
+	Delivered []callRef `json:"delivered,omitempty"`
+	Size      size      `json:"size,omitzero"`
 }
 
 // Draft is a request that has not been answered yet.
@@ -38,10 +51,11 @@ type Draft struct {
 	History [][]byte
 	round   store.Round
 	added   roundBody
+	past    history
 }
 
 // Assemble returns the conversation so far with what is new behind it: the last
-// round's tool results, then the run's input, then any context that changed.
+// round's tool results, late results, the run's input, and any context that changed.
 func (h *Histories) Assemble(q database.Reader, model llm.Model, turn Turn) (*Draft, error) {
 	e := encoder{q, model, turn.Session.ID}
 	past, err := e.catchUp(h.take(e.sessionID), false)
@@ -61,7 +75,7 @@ func (h *Histories) Assemble(q database.Reader, model llm.Model, turn Turn) (*Dr
 	}
 	h.put(e.sessionID, past)
 	added, err := e.append(nil, draft.added.Messages, true)
-	draft.History = [][]byte{past.encoded, added}
+	draft.past, draft.History = past, [][]byte{past.encoded, added}
 	return draft, err
 }
 
@@ -75,20 +89,18 @@ func newDraft(e encoder, turn Turn, past history) (*Draft, error) {
 			return nil, err
 		}
 	}
+	if err := draft.addLateResults(e.q, past.pending); err != nil {
+		return nil, err
+	}
 	if past.throughSeq < turn.Run.InputSeq {
 		if err := draft.addInput(e, past.throughSeq); err != nil {
 			return nil, err
 		}
 	}
-	return draft, draft.addContext(e.q, turn, past.context)
-}
-
-func (d *Draft) addResults(q database.Reader, round int64) error {
-	calls, err := store.RoundToolCalls(q, d.round.SessionID, round)
-	for _, call := range calls {
-		d.add(llm.Message{Role: llm.RoleTool, CallID: call.ProviderID, Text: call.Result, Images: call.Images})
+	if n := len(draft.added.Messages); past.rounds > 0 && (n == 0 || draft.added.Messages[n-1].Role == llm.RoleAssistant) {
+		draft.add(llm.Message{Role: llm.RoleUser, Text: frame(tagLate, "What this run was waiting for is above. Carry on.")})
 	}
-	return err
+	return draft, draft.addContext(e.q, turn, past.context)
 }
 
 func (d *Draft) addInput(e encoder, after int64) error {
@@ -105,9 +117,12 @@ func (d *Draft) addInput(e encoder, after int64) error {
 
 func (d *Draft) add(message llm.Message) { d.added.Messages = append(d.added.Messages, message) }
 
-// Answered returns the round to store once the model has replied.
-func (d *Draft) Answered(reply llm.Message) (round store.Round, err error) {
+// Answered returns the round to store once the model has replied. tokens is all
+// that the request and the reply counted.
+func (d *Draft) Answered(reply llm.Message, tokens int64) (round store.Round, err error) {
+	body := d.added
+	body.Messages, body.Size.Tokens = append(body.Messages, reply), tokens
 	round = d.round
-	round.Body, err = json.Marshal(roundBody{append(d.added.Messages, reply), d.added.Context})
+	round.Body, err = json.Marshal(body)
 	return round, err
 }

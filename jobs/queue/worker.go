@@ -66,14 +66,20 @@ func (j *Job[A]) Write(ctx context.Context, fn func(*database.Tx) error) error {
 
 // Finish is Write, and completes the job in the same transaction.
 func (j *Job[A]) Finish(ctx context.Context, fn func(*database.Tx) error) error {
-	err := j.Write(ctx, func(tx *database.Tx) error {
-		if _, err := river.JobCompleteTx[*riversqlite.Driver, *sql.Tx](context.WithoutCancel(ctx), tx.SQL(), j.row); err != nil {
-			return err
-		}
-		return fn(tx)
-	})
-	j.finished = err == nil
+	_, err := j.WriteOrFinish(ctx, func(tx *database.Tx) (bool, error) { return true, fn(tx) })
 	return err
+}
+
+// WriteOrFinish is Finish if fn finds the job done, and otherwise Write.
+func (j *Job[A]) WriteOrFinish(ctx context.Context, fn func(*database.Tx) (done bool, err error)) (done bool, err error) {
+	err = j.Write(ctx, func(tx *database.Tx) (err error) {
+		if done, err = fn(tx); err == nil && done {
+			_, err = river.JobCompleteTx[*riversqlite.Driver, *sql.Tx](context.WithoutCancel(ctx), tx.SQL(), j.row)
+		}
+		return err
+	})
+	j.finished = done && err == nil
+	return j.finished, err
 }
 
 type worker[A Args] struct {

@@ -1,11 +1,12 @@
 package runs
 
 import (
-	"bytes"
-	"encoding/json"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 
+	"github.com/seed-agents/seed-agents/exec/runtools"
 	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/jobs/prompt"
 	"github.com/seed-agents/seed-agents/jobs/queue"
@@ -15,102 +16,120 @@ import (
 	"github.com/seed-agents/seed-agents/wire/llm"
 )
 
-// result is how a call ended, in the forms that the log and the model need.
+// result is how a call ended, in the forms that the log, the model and a script need.
 type result struct {
 	output  dagcbor.Raw
-	failure string
+	json    []byte
+	failure *store.EntryError
 	excerpt string
 	images  []llm.Image
 }
 
-func resultOf(output any, err error) result {
-	var text bytes.Buffer
+func resultOf(output any, err error) (r result) {
 	if err == nil {
-		encoder := json.NewEncoder(&text)
-		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(output)
+		r.json, err = store.JSON(output)
 	}
-	var raw dagcbor.Raw
 	if err == nil {
-		raw, err = dagcbor.FromJSON(text.Bytes())
+		r.output, err = dagcbor.FromJSON(r.json)
 	}
 	if err != nil {
-		return result{failure: err.Error(), excerpt: prompt.Excerpt("Error: " + err.Error())}
+		failure := &store.EntryError{Code: tool.CodeToolError, Message: err.Error()}
+		if refused, ok := errors.AsType[*tool.Refusal](err); ok {
+			failure.Code = refused.Code
+		}
+		return result{failure: failure, excerpt: prompt.Excerpt("Error: " + err.Error())}
 	}
-	r := result{output: raw, excerpt: prompt.Excerpt(string(bytes.TrimSpace(text.Bytes())))}
+	r.excerpt = prompt.Excerpt(string(r.json))
 	if illustrated, ok := output.(tool.Illustrated); ok {
 		r.images = illustrated.Images()
 	}
 	return r
 }
 
-// startCalls logs a reply's calls and gives each a job. One that arrived broken
-// gets its error at once.
-func (s step) startCalls(round int64, calls []llm.Call, meta *api.EventMeta) error {
-	var jobs []queue.Args
-	for _, asked := range calls {
-		input, err := dagcbor.FromJSON([]byte(asked.Arguments))
-		if err != nil {
-			asked.Problem = "the arguments cannot be used: " + err.Error()
-		}
-		s.run.Calls++
-		s.run.OpenCalls++
-		call := store.ToolCall{
-			RunID: s.run.ID, Number: s.run.Calls, SessionID: s.session.ID, Round: round,
-			ProviderID: asked.ID, Name: asked.Name, Arguments: asked.Arguments,
-		}
-		if err := store.AddToolCall(s.tx, &call); err != nil {
-			return err
-		}
-		s.show(api.Patch{Activity: &api.Activity{Phase: api.PhaseTool, ToolName: call.Name, ToolCallID: call.ID()}})
-		if _, err := s.log(api.Payload{Type: api.PayloadToolCall, ID: call.ID(), Name: call.Name, Input: input, Meta: meta}); err != nil {
-			return err
-		}
-		meta = nil
-		if asked.Problem == "" {
-			jobs = append(jobs, toolCall{RunID: call.RunID, Number: call.Number})
-		} else if err := s.closeCall(call, resultOf(nil, errors.New(asked.Problem))); err != nil {
-			return err
-		}
-	}
-	return s.proceed(jobs...)
+func (s step) openCall(call *store.ToolCall) error {
+	s.run.OpenCalls++
+	return store.AddToolCall(s.tx, call)
 }
 
-// proceed saves the run and adds its jobs. With no call open, the next job is a
-// model turn.
-func (s step) proceed(jobs ...queue.Args) error {
-	if s.run.OpenCalls == 0 {
-		jobs = append(jobs, modelTurn{RunID: s.run.ID})
+// work adds the jobs of open calls.
+func (s step) work(jobs ...queue.Args) error {
+	if len(jobs) == 0 {
+		return nil
 	}
-	if err := store.SaveProgress(s.tx, s.run); err != nil || len(jobs) == 0 {
-		return err
-	}
+	s.run.Working += len(jobs)
+	s.touch()
 	return s.Queue.Add(s.tx, jobs...)
 }
 
-// closeCall stores and logs a call's one result.
+// closeCall stores a call's one result, and logs or journals it.
 func (s step) closeCall(call store.ToolCall, r result) error {
-	call.Result, call.Images, call.Failed = r.excerpt, r.images, r.output == nil
 	s.run.OpenCalls--
+	s.touch()
+	call.Failed = r.failure != nil
+	if s.run.IsScript() {
+		return errors.Join(store.SaveResult(s.tx, call), s.journalResult(call, r))
+	}
+	call.Result, call.Images = r.excerpt, r.images
+	if call.Round != 0 && call.Round == s.run.LastRound {
+		s.run.Fresh--
+	}
+	if s.run.Thinking {
+		s.run.Nudges++ // the request under way may not have it
+	}
+	if call.Name == runtools.ReturnName && call.Failed && s.run.Spec.OutputSchema != "" {
+		s.run.BadResults++
+	}
 	countRepeats(s.run, call)
-	if err := store.SaveResult(s.tx, call); err != nil {
+	if err := store.SaveResult(s.tx, call); err != nil || call.Name == runtools.PlanName {
 		return err
 	}
-	if s.run.UserCall == nil {
+	if s.run.UserCall == nil && s.run.Gate == store.GateHolding {
 		s.show(api.Patch{Activity: phase(api.PhaseThinking)})
 	}
-	event, err := s.log(api.Payload{
-		Type: api.PayloadToolResult, ToolCallID: call.ID(), Name: call.Name, Output: r.output, Error: r.failure,
+	payload := api.Payload{
+		Type: api.PayloadToolResult, ToolCallID: call.ID(), Name: call.Name, Output: r.output,
 		Meta: &api.EventMeta{DurationMs: s.tx.Now - call.CreatedAt},
-	})
+	}
+	if call.Failed {
+		payload.Error = r.failure.Message
+	}
+	event, err := s.log(payload)
 	if s.run.UserCall != nil {
 		s.run.UserCall.ResultSeq = event.Seq
 	}
 	return err
 }
 
-// closeOpenCalls gives every open call a result that says only what is known.
+// countRepeats tracks how often in a row the same call has failed.
+func countRepeats(run *store.Run, call store.ToolCall) {
+	if !call.Failed {
+		run.FailingCall, run.Repeats = "", 0
+		return
+	}
+	sum := sha256.Sum256([]byte(call.Name + "\x00" + call.Arguments))
+	if digest := hex.EncodeToString(sum[:8]); digest != run.FailingCall {
+		run.FailingCall, run.Repeats = digest, 0
+	}
+	run.Repeats++
+}
+
+// closeOpenCalls ends the run's waits, with the children that it waits for, and
+// gives every open call a result that says only what is known.
 func (s step) closeOpenCalls(cause error) error {
+	if s.run.OpenCalls == 0 && !s.run.IsScript() {
+		return nil
+	}
+	waits, err := store.Waits(s.tx, s.run.ID)
+	for i := 0; i < len(waits) && err == nil; i++ {
+		if waits[i].Kind == store.WaitChild {
+			_, err = s.cancelSubtree(waits[i].ChildID) // whose report closes the call
+		} else {
+			err = store.DeleteWait(s.tx, waits[i])
+		}
+	}
+	if err != nil {
+		return err
+	}
 	open, err := store.OpenToolCalls(s.tx, s.run.ID)
 	for i := 0; i < len(open) && err == nil; i++ {
 		err = s.closeCall(open[i], resultOf(nil, interrupted(open[i], cause)))

@@ -2,12 +2,14 @@
 //
 //	queued ──admit──▶ running ──▶ succeeded | failed | canceled
 //	   ▲                 │
-//	   └──── wake ───────┘ after a transient provider failure
+//	   └──── waiting ◀───┘ for children, time, a signal, an answer or budget
 //
-// A running run always has a model-turn job, or one tool-call job per open call.
-// Each job commits its events, the run's new state, its successors and its own
-// completion together, so a crash can only repeat work that left no trace. A job
-// that finds its run finished does nothing.
+// A run is a model's or a script's. A running one has a model-turn or slice job,
+// or a job for each of its working calls. A waiting one is only rows, and
+// whatever ends its wait inserts its next job. Each job commits its events, the
+// new state of the runs it touches, its successors and its own completion
+// together, so a crash can only repeat work that left no trace. A job that finds
+// its run finished does nothing.
 //
 // Not for import outside this module.
 package runs
@@ -17,10 +19,12 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/seed-agents/seed-agents/exec/script"
 	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/jobs/prompt"
 	"github.com/seed-agents/seed-agents/jobs/providers"
 	"github.com/seed-agents/seed-agents/jobs/queue"
+	"github.com/seed-agents/seed-agents/jobs/replay"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/secrets"
 	"github.com/seed-agents/seed-agents/wire/llm"
@@ -28,16 +32,17 @@ import (
 
 // Queue names are stored with jobs.
 const (
-	modelQueue = "model"
-	toolQueue  = "tool"
-	wakeQueue  = "wake"
-	titleQueue = "title"
+	modelQueue  = "model"
+	toolQueue   = "tool"
+	wakeQueue   = "wake"
+	titleQueue  = "title"
+	scriptQueue = "script"
 )
 
 // Workers returns the queues that runs use, and how many workers each needs for
-// so many slots.
-func Workers(slots int) map[string]int {
-	return map[string]int{modelQueue: slots, toolQueue: max(64, 4*slots), wakeQueue: 16, titleQueue: min(slots, 64)}
+// so many slots and scripts at once.
+func Workers(slots, scripts int) map[string]int {
+	return map[string]int{modelQueue: slots, toolQueue: max(64, 4*slots), wakeQueue: 16, titleQueue: min(slots, 64), scriptQueue: scripts}
 }
 
 // Config is what an Engine needs.
@@ -47,6 +52,8 @@ type Config struct {
 	Vault *secrets.Vault
 	Tools tool.Set
 	Log   *slog.Logger
+	// Scripts needs room for WarmScripts processes beyond its workers'.
+	Scripts *script.Host
 	// Slots is how many runs may execute at once. With none, runs only queue.
 	Slots int
 	// SlotsPerAccount limits each account's share of them, unless it is zero.
@@ -72,21 +79,38 @@ type Engine struct {
 	histories *prompt.Histories
 	fairness  fairness
 	streams   streams
+	alarm     alarm
+	warm      *replay.Cache
 
-	watchers watchers
+	// workers hear when a run ends, and waiters also when it parks.
+	workers, waiters watchers
 }
 
 // New makes an engine and registers its jobs.
 func New(config Config) *Engine {
-	e := &Engine{Config: config, histories: prompt.NewHistories()}
+	e := &Engine{Config: config, histories: prompt.NewHistories(), warm: replay.NewCache(WarmScripts)}
+	e.alarm.changed = make(chan struct{}, 1)
 	queue.Register(e.Queue, queue.Kind[modelTurn]{Work: e.workModelTurn, Abandon: e.abandonModelTurn})
 	queue.Register(e.Queue, queue.Kind[toolCall]{Work: e.workToolCall, Abandon: e.abandonToolCall})
 	queue.Register(e.Queue, queue.Kind[wake]{Work: e.workWake, Abandon: e.abandonWake})
 	queue.Register(e.Queue, queue.Kind[naming]{Work: e.workNaming, Abandon: abandonNaming})
+	queue.Register(e.Queue, queue.Kind[slice]{Work: e.workSlice, Abandon: e.abandonSlice})
 	return e
 }
 
-// Resume admits the runs that were waiting for a slot when the server stopped.
+// Resume admits the runs that were waiting for a slot when the server stopped,
+// and starts to watch their deadlines.
 func (e *Engine) Resume(ctx context.Context) error {
-	return e.DB.Write(ctx, e.admit)
+	err := e.DB.Write(ctx, e.admit)
+	if err == nil && e.Slots > 0 {
+		e.startAlarm(ctx)
+	}
+	return err
+}
+
+// Close ends what the engine runs beside its jobs, which must have stopped.
+func (e *Engine) Close() {
+	e.alarm.close()
+	e.warm.Close()
+	e.Scripts.Close()
 }

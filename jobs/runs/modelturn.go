@@ -3,11 +3,16 @@ package runs
 import (
 	"context"
 	"errors"
-	"strings"
+	"net/http/httptrace"
+	"slices"
+	"sync/atomic"
 	"time"
 
+	"github.com/seed-agents/seed-agents/exec/runtools"
+	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/jobs/prompt"
 	"github.com/seed-agents/seed-agents/jobs/queue"
+	"github.com/seed-agents/seed-agents/schema/budget"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
@@ -24,12 +29,18 @@ func (modelTurn) Queue() string { return modelQueue }
 
 // request is a model turn, ready to send.
 type request struct {
-	run    *store.Run
-	model  llm.Model
-	meta   api.EventMeta
-	system string
-	tools  []llm.Tool
-	draft  *prompt.Draft
+	llm.Request
+	caller
+	model llm.Model
+	meta  api.EventMeta
+	draft *prompt.Draft
+	// most is what it can use before a budget lowers its output.
+	most budget.Request
+	// guarded says that its budget has to allow it in a transaction first.
+	guarded  bool
+	lastWord bool
+	// responded says that the provider began to answer, and so may charge for it.
+	responded atomic.Bool
 }
 
 func (e *Engine) workModelTurn(ctx context.Context, job *queue.Job[modelTurn]) error {
@@ -49,10 +60,20 @@ func (e *Engine) workModelTurn(ctx context.Context, job *queue.Job[modelTurn]) e
 		return job.Finish(ctx, nothing)
 	}
 	e.Observe("prompt.assemble", time.Since(began))
+	if r.guarded {
+		if refused, err := job.WriteOrFinish(ctx, e.reserve(r)); err != nil || refused {
+			return err
+		}
+	}
 
 	reply, err := e.send(liveCtx, r)
 	if failure, ok := errors.AsType[*llm.Error](err); ok {
-		return job.Finish(ctx, e.ifLive(runID, func(s step) error { return s.retryOrFail(failure, usageOf(reply.Usage)) }))
+		return job.Finish(ctx, e.ifLive(runID, func(s step) error {
+			if err := s.chargeFailure(r, failure, reply.Usage); err != nil {
+				return err
+			}
+			return s.retryOrFail(failure)
+		}))
 	}
 	if err != nil && liveCtx.Err() != nil && ctx.Err() == nil {
 		return job.Finish(ctx, nothing) // the run was stopped
@@ -60,14 +81,11 @@ func (e *Engine) workModelTurn(ctx context.Context, job *queue.Job[modelTurn]) e
 	if err != nil {
 		return err
 	}
-	round, err := r.draft.Answered(reply.Message)
+	a, err := r.read(reply)
 	if err != nil {
 		return err
 	}
-	return job.Finish(ctx, e.ifLive(runID, func(s step) error {
-		s.run.Vision = r.model.Vision()
-		return s.recordReply(round, reply.Message, r.meta)
-	}))
+	return job.Finish(ctx, e.ifLive(runID, func(s step) error { return s.recordReply(r, a) }))
 }
 
 func (e *Engine) abandonModelTurn(tx *database.Tx, args modelTurn, cause error) error {
@@ -77,10 +95,7 @@ func (e *Engine) abandonModelTurn(tx *database.Tx, args modelTurn, cause error) 
 // abandonRun fails a run because of a fault of the server's own.
 func (e *Engine) abandonRun(tx *database.Tx, runID string, cause error) error {
 	return e.ifLive(runID, func(s step) error {
-		if err := s.closeOpenCalls(cause); err != nil {
-			return err
-		}
-		return s.fail(CodeExecutor, "The turn failed inside the server: "+cause.Error())
+		return s.failWith(api.RunError{Code: CodeExecutor, Message: "The turn failed inside the server: " + cause.Error()}, cause)
 	})(tx)
 }
 
@@ -90,72 +105,74 @@ func (e *Engine) prepare(q database.Reader, runID string) (*request, error) {
 	if err != nil || run == nil {
 		return nil, err
 	}
-	if err := checkBudget(run); err != nil {
+	r := new(request)
+	if r.caller, err = e.callerOf(q, run); err != nil {
 		return nil, err
 	}
-	turn := prompt.Turn{Run: *run, Now: time.Now()}
-	if turn.Session, err = store.GetSession(q, run.SessionID); err != nil {
-		return nil, err
-	}
-	if turn.Agent, err = store.GetAgent(q, run.AgentID); err != nil {
-		return nil, err
-	}
-	r := &request{run: run, system: prompt.System(turn.Agent)}
-	if r.model, r.meta, err = e.openModel(q, run.Account, ModelOf(turn.Agent, turn.Session)); err != nil {
-		return nil, err
-	}
-	policy, err := store.ToolPolicy(q, run.Account)
+	turn, err := e.turnOf(q, r.caller)
 	if err != nil {
 		return nil, err
 	}
-	for _, t := range e.Tools.Offered(policy) {
-		r.tools = append(r.tools, llm.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters})
+	if r.model, r.meta, err = e.openModel(q, run.Account, ModelOf(turn.Agent, turn.Session)); err != nil {
+		return nil, err
 	}
-	r.draft, err = e.histories.Assemble(q, r.model, turn)
-	return r, err
+	if turn.Budget.IsLeaf() {
+		r.tools = slices.DeleteFunc(slices.Clone(r.tools), isDelegate)
+	}
+	offered := r.tools.Offered(r.policy, run.Spec.Config.Policy)
+	for _, t := range offered {
+		r.Tools = append(r.Tools, llm.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters})
+	}
+	turn.Delegates, r.lastWord = slices.ContainsFunc(offered, isDelegate), turn.LastWord
+	if r.draft, err = e.histories.Assemble(q, r.model, turn); err != nil {
+		return nil, err
+	}
+	r.System, r.History = prompt.System(turn.Agent, run.Spec), r.draft.History
+	r.most = e.mostOf(r.model, r.meta, r.draft.Ceiling(r.meta.Model, prompt.FixedCeiling(r.System, r.Tools)))
+	if r.most.Cost == nil && turn.Budget.NeedsPrice() {
+		return nil, misconfigured("%s", NoPrice(r.meta.Provider, r.meta.Model))
+	}
+	_, short := turn.Budget.CheckRequest(r.most)
+	r.guarded = short != nil || turn.Budget.Reserves() || run.Reservation != nil || r.lastWord
+	return r, nil
 }
 
-// send streams the reply to subscribers, and completes r.meta.
+func isDelegate(t tool.Tool) bool { return t.Name == runtools.DelegateName }
+
+func (e *Engine) turnOf(q database.Reader, c caller) (turn prompt.Turn, err error) {
+	turn = prompt.Turn{Run: *c.run, Agent: c.agent, Now: time.Now(), Parallelism: e.Slots, LastWord: c.run.Tree.LastWord}
+	if e.SlotsPerAccount > 0 {
+		turn.Parallelism = min(e.Slots, e.SlotsPerAccount)
+	}
+	if turn.Session, err = store.GetSession(q, c.run.SessionID); err != nil {
+		return turn, err
+	}
+	root := turn.Run
+	if c.run.ParentID != "" {
+		if root, err = store.GetRun(q, c.run.RootID); err != nil {
+			return turn, err
+		}
+	}
+	turn.Budget, err = budget.Open(q, c.run, &root, c.agent.Definition, turn.Now.UnixMilli())
+	return turn, err
+}
+
+// send streams the reply to subscribers, and times it in r.meta.
 func (e *Engine) send(ctx context.Context, r *request) (llm.Reply, error) {
 	text := e.streams.open(r.run, e.DB.OnNotice, func() bool { return ctx.Err() == nil })
 	if r.run.Rounds == 0 && r.run.Failures == 0 {
 		e.DB.OnNotice(progress(r.run, api.Patch{Activity: phase(api.PhaseStarting), Usage: &api.Usage{}}))
 	}
 	began := time.Now()
-	reply, err := r.model.Stream(ctx, llm.Request{System: r.system, Tools: r.tools, History: r.draft.History}, text.write)
+	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotFirstResponseByte: func() { r.responded.Store(true) }})
+	reply, err := r.model.Stream(traced, r.Request, text.write)
 	if err != nil {
 		return reply, err
 	}
 	elapsed := time.Since(began)
 	e.Observe("provider.ttft", reply.FirstToken)
 	e.Observe("provider.turn", elapsed)
-	r.meta.Usage, r.meta.DurationMs = new(usageOf(reply.Usage)), elapsed.Milliseconds()
+	r.meta.DurationMs = elapsed.Milliseconds()
 	r.meta.Turn = &api.TurnTiming{Index: r.run.Rounds + 1, TTFTMs: reply.FirstToken.Milliseconds(), TurnMs: elapsed.Milliseconds()}
 	return reply, nil
-}
-
-// recordReply logs a reply, then starts its calls or ends the run.
-func (s step) recordReply(round store.Round, reply llm.Message, meta api.EventMeta) error {
-	if err := store.AddRound(s.tx, round); err != nil {
-		return err
-	}
-	addUsage(s.run, *meta.Usage)
-	s.show(api.Patch{Activity: phase(api.PhaseThinking), Usage: new(s.run.Usage)})
-	s.show(api.Patch{Done: true})
-	s.run.Rounds++
-	s.run.Failures = 0
-
-	// The round's first event carries its cost, so that sums count it once.
-	unspent := &meta
-	if strings.TrimSpace(reply.Text) != "" || len(reply.Calls) == 0 {
-		event, err := s.log(api.Payload{Type: api.PayloadMessage, Role: api.RoleAssistant, Content: reply.Text, Meta: unspent})
-		if err != nil {
-			return err
-		}
-		s.run.AnswerID, unspent = event.ID, nil
-	}
-	if len(reply.Calls) == 0 {
-		return s.finish(api.RunSucceeded)
-	}
-	return s.startCalls(round.Number, reply.Calls, unspent)
 }

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/seed-agents/seed-agents/schema/database"
@@ -10,12 +11,12 @@ import (
 )
 
 const (
-	// maxLiveRuns bounds the turns that can pile up in one session.
-	maxLiveRuns    = 100
+	// maxQueuedRuns bounds the turns that can pile up in one session.
+	maxQueuedRuns  = 100
 	runTitleLength = 80
 )
 
-// ErrBusy means that a session has a live run.
+// ErrBusy means that a run has the session.
 var ErrBusy = api.Errorf(http.StatusConflict, "Session is already streaming")
 
 // Post logs a person's messages and starts one run to answer them. It returns
@@ -31,11 +32,8 @@ func (e *Engine) Post(tx *database.Tx, session *store.Session, messages []api.Pa
 			return nil, err
 		}
 	}
-	if err := e.requestTitle(tx, session); err != nil {
-		return nil, err
-	}
 	run := &store.Run{Origin: api.OriginUser, Title: cliptext.Headline(messages[0].Content, runTitleLength), Timezone: timezone}
-	if err := e.start(tx, session, run); err != nil || run.Gate == store.GateBehind {
+	if err := cmp.Or(e.start(tx, session, run), e.requestTitle(tx, session, run)); err != nil || run.Gate == store.GateBehind {
 		return nil, err
 	}
 	return run, nil
@@ -50,7 +48,8 @@ func (e *Engine) Retry(tx *database.Tx, session *store.Session) (*store.Run, err
 	if err != nil {
 		return nil, err
 	}
-	if len(latest) == 0 || latest[0].Status != api.RunFailed {
+	// A run that was parked can fail after later ones have ended.
+	if len(latest) == 0 || latest[0].Status != api.RunFailed && session.Status != api.SessionError {
 		return nil, api.Errorf(http.StatusBadRequest, "There is nothing to retry, because the session's latest run did not fail")
 	}
 	run := &store.Run{Origin: api.OriginUser, Title: latest[0].Title, Timezone: latest[0].Timezone}
@@ -58,33 +57,57 @@ func (e *Engine) Retry(tx *database.Tx, session *store.Session) (*store.Run, err
 }
 
 func (e *Engine) start(tx *database.Tx, session *store.Session, run *store.Run) error {
-	if err := e.create(tx, session, run); err != nil || run.Gate == store.GateBehind {
-		return err
-	}
-	return e.admit(tx)
+	return e.within(tx, func(c *change) error { return c.create(session, run) }, session)
 }
 
 // create queues run to answer everything in the session's log so far.
-func (e *Engine) create(tx *database.Tx, session *store.Session, run *store.Run) error {
+func (c *change) create(session *store.Session, run *store.Run) (err error) {
 	run.Account, run.AgentID, run.SessionID = session.Account, session.AgentID, session.ID
-	run.InputSeq, run.Status, run.Gate = session.LastSeq, api.RunQueued, store.GateBehind
-	if session.Status != api.SessionStreaming {
-		run.Gate, session.Status = store.GateReady, api.SessionStreaming
-		if err := store.SaveSession(tx, session); err != nil {
+	run.InputSeq, run.Status, run.Thinking = session.LastSeq, api.RunQueued, run.UserCall == nil
+	if session.RunID != run.ID && session.RunID != "" {
+		if err := c.inherit(run, session.RunID); err != nil {
 			return err
 		}
 	}
-	return store.CreateRun(tx, run)
+	if session.Plan != nil && session.Plan.SettledAt != 0 {
+		session.Plan = nil // its own run has a copy
+		if err := store.SaveSession(c.tx, session); err != nil {
+			return err
+		}
+	}
+	if run.Gate, err = (step{c, run, session}).claimSession(); err != nil {
+		return err
+	}
+	err = store.CreateRun(c.tx, run, "")
+	c.runs[run.ID], c.sessions[session.ID] = run, session
+	return err
+}
+
+// inherit keeps a later run in a child's session within the child's contract,
+// authority and budget. It answers no call.
+func (c *change) inherit(run *store.Run, firstID string) error {
+	first, err := c.load(firstID)
+	if err != nil {
+		return err
+	}
+	run.RootID, run.ParentID, run.Spec = first.run.RootID, first.run.ParentID, first.run.Spec
+	run.Spec.ParentCall, run.Spec.ParentCallID = 0, ""
+	root, err := c.load(run.RootID)
+	if err != nil || !root.run.Tree.Finishing {
+		return err
+	}
+	root.run.Tree.Finishing = false // a person is back, and can be asked again
+	return store.SaveProgress(c.tx, root.run)
 }
 
 // checkCanQueue fails if a busy session cannot take another message.
 func checkCanQueue(q database.Reader, session *store.Session) error {
-	live, err := store.LiveRuns(q, session, maxLiveRuns)
+	queue, err := store.SessionQueue(q, session, maxQueuedRuns)
 	switch {
-	case len(live) > 0 && live[0].UserCall != nil:
+	case len(queue) > 0 && queue[0].UserCall != nil:
 		return errUserCallRunning
-	case len(live) == maxLiveRuns:
-		return api.Errorf(http.StatusTooManyRequests, "This session already has %d turns waiting; let them finish, or stop it", len(live))
+	case len(queue) == maxQueuedRuns:
+		return api.Errorf(http.StatusTooManyRequests, "This session already has %d turns waiting; let them finish, or stop it", len(queue))
 	}
 	return err
 }

@@ -1,65 +1,94 @@
 package runs
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
 )
 
-// Stop cancels a session's live runs, and reports whether it had any. The log is
-// left as a provider would accept it: every call has a result, and the text that
-// people saw is kept.
+var errStopped = errors.New("the turn was stopped")
+
+// Stop cancels a session's live runs and their descendants, and reports whether
+// there were any.
 func (e *Engine) Stop(tx *database.Tx, session *store.Session) (bool, error) {
-	live, err := store.LiveRuns(tx, session, maxLiveRuns)
-	if err != nil || len(live) == 0 {
+	live, err := store.LiveUnderSession(tx, session.ID)
+	if err != nil {
 		return false, err
 	}
-	current := step{e, tx, &live[0], session}
-	if err := current.interrupt(); err != nil {
-		return false, err
-	}
-	for i := range live {
-		if err := (step{e, tx, &live[i], session}).end(api.RunCanceled); err != nil {
-			return false, err
-		}
-	}
-	return true, current.release()
+	return len(live) > 0, e.within(tx, func(c *change) error { return c.cancelAll(live) }, session)
 }
 
 // StopAgent cancels every live run of an agent.
 func (e *Engine) StopAgent(tx *database.Tx, agentID string) error {
-	busy, err := store.BusySessions(tx, agentID)
+	live, err := store.LiveOfAgent(tx, agentID)
 	if err != nil {
 		return err
 	}
-	for _, id := range busy {
-		session, err := store.GetSession(tx, id)
+	return e.within(tx, func(c *change) error { return c.cancelAll(live) })
+}
+
+// Cancel cancels a run and its descendants, and reports whether any was live.
+func (e *Engine) Cancel(tx *database.Tx, runID string) (canceled bool, err error) {
+	err = e.within(tx, func(c *change) (err error) {
+		canceled, err = c.cancelSubtree(runID)
+		return err
+	})
+	return canceled, err
+}
+
+func (c *change) cancelSubtree(runID string) (bool, error) {
+	live, err := store.LiveSubtree(c.tx, runID)
+	if err != nil {
+		return false, err
+	}
+	return len(live) > 0, c.cancelAll(live)
+}
+
+// cancelAll takes runs oldest first, so that no parent wakes for a canceled child
+// only to be canceled itself.
+func (c *change) cancelAll(runIDs []string) error {
+	roots := map[string]bool{}
+	err := c.each(runIDs, func(s step) error {
+		roots[s.run.RootID] = true
+		return s.cancel()
+	})
+	for rootID := range roots {
+		err = cmp.Or(err, c.liftNeedlessPause(rootID))
+	}
+	return err
+}
+
+// cancel leaves the log as a provider would accept it: every call has a result,
+// and the text that people saw is kept.
+func (s step) cancel() error {
+	if err := s.closeOpenCalls(errStopped); err != nil {
+		return err
+	}
+	if s.answersWhenStopped() {
+		s.show(api.Patch{Done: true})
+		text := cmp.Or(s.streams.freeze(s.run), "Stopped.")
+		event, err := s.post(api.Payload{Type: api.PayloadMessage, Role: api.RoleAssistant, Content: text})
 		if err != nil {
 			return err
 		}
-		if _, err := e.Stop(tx, &session); err != nil {
-			return err
-		}
+		s.run.AnswerID = event.ID
 	}
-	return nil
+	return s.end(api.RunCanceled, errStopped)
 }
 
-func (s step) interrupt() error {
-	if err := s.closeOpenCalls(errors.New("the turn was stopped")); err != nil || s.run.UserCall != nil {
-		return err
+// answersWhenStopped is true of at most one of a session's runs: the one that has
+// it, or else the first that was parked.
+func (s step) answersWhenStopped() bool {
+	switch {
+	case s.session == nil || s.run.UserCall != nil || s.run.Gate == store.GateBehind:
+		return false
+	case s.run.Gate == store.GateParked || s.run.Gate == store.GateHalted:
+		return s.session.Status != api.SessionStreaming &&
+			!slices.ContainsFunc(s.vacated, func(other step) bool { return other.session == s.session })
 	}
-	text := s.streams.freeze(s.run)
-	if text == "" {
-		text = "Stopped."
-	}
-	s.show(api.Patch{Done: true})
-	event, err := store.AppendEvent(s.tx, s.session, store.NewEvent{
-		Payload: api.Payload{Type: api.PayloadMessage, Role: api.RoleAssistant, Content: text},
-		RunID:   s.run.ID,
-		Input:   true, // it belongs to no round
-	})
-	s.run.AnswerID = event.ID
-	return err
+	return true
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func progress(run *store.Run, patch api.Patch) store.Progress {
-	return store.Progress{SessionID: run.SessionID, PartialID: run.ID + "-" + strconv.Itoa(run.Rounds), Patch: patch}
+	return store.Progress{RunPlace: run.Place(), SessionID: run.SessionID, PartialID: run.ID + "-" + strconv.Itoa(run.Rounds), Patch: patch}
 }
 
 func phase(name string) *api.Activity { return &api.Activity{Phase: name} }

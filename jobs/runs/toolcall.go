@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
-	"github.com/seed-agents/seed-agents/wire/api"
 )
 
 // toolCall is the job that runs one call.
@@ -20,30 +18,22 @@ type toolCall struct {
 func (toolCall) Kind() string  { return "tool_call" }
 func (toolCall) Queue() string { return toolQueue }
 
-// openCall is what a call's job starts from.
-type openCall struct {
-	call   store.ToolCall
-	run    store.Run
-	policy api.ToolPolicy
-}
-
-func (args toolCall) load(q database.Reader) (open openCall, err error) {
-	if open.call, err = store.OpenToolCall(q, args.RunID, args.Number); err != nil {
-		return open, err
-	}
-	if open.run, err = store.GetRun(q, args.RunID); err != nil {
-		return open, err
-	}
-	open.policy, err = store.ToolPolicy(q, open.run.Account)
-	return open, err
-}
-
 func (e *Engine) workToolCall(ctx context.Context, job *queue.Job[toolCall]) error {
 	// Only a stop of the run ends liveCtx; perform decides what a shutdown ends.
 	liveCtx, release := e.whileLive(context.WithoutCancel(ctx), job.Args.RunID)
 	defer release()
 
-	open, err := database.Get(ctx, e.DB, job.Args.load)
+	var call store.ToolCall
+	by, err := database.Get(ctx, e.DB, func(q database.Reader) (_ caller, err error) {
+		if call, err = store.OpenToolCall(q, job.Args.RunID, job.Args.Number); err != nil {
+			return caller{}, err
+		}
+		run, err := store.GetRun(q, call.RunID)
+		if err != nil {
+			return caller{}, err
+		}
+		return e.callerOf(q, &run)
+	})
 	if errors.Is(err, store.ErrNoOpenCall) {
 		return job.Finish(ctx, nothing)
 	}
@@ -51,56 +41,23 @@ func (e *Engine) workToolCall(ctx context.Context, job *queue.Job[toolCall]) err
 		return err
 	}
 
-	call, run := open.call, open.run
-	var output any
-	operation, err := e.Tools.Plan(tool.Call{
-		ID: call.ID(), Account: run.Account, AgentID: run.AgentID, SessionID: run.SessionID,
-		Name: call.Name, Input: []byte(call.Arguments), Vision: run.Vision,
-	}, open.policy)
-	if operation.Discard != nil {
-		defer operation.Discard()
+	planned := by.plan(call)
+	defer planned.discard()
+	if planned.performs() {
+		planned.keep((&attempt{e, job, call, planned.Operation}).perform(ctx, liveCtx))
+	} else if planned.err != nil && call.Class != "" {
+		planned.err = interrupted(call, errors.New(planned.err.Error())) // an earlier attempt was allowed, and may have acted
 	}
-	if err == nil {
-		output, err = (&attempt{e, job, call, operation}).perform(ctx, liveCtx)
-	} else if call.Class != "" {
-		err = interrupted(call, err) // an earlier attempt was allowed, and may have acted
+	if planned.err != nil && ctx.Err() != nil {
+		return planned.err
 	}
-	if err != nil && ctx.Err() != nil {
-		return err
-	}
-	performed, commit := resultOf(output, err), operation.Commit
-	if err != nil {
-		commit = nil
-	}
-	return job.Finish(ctx, e.ifLive(run.ID, func(s step) error { return s.recordResult(call, performed, commit) }))
+	return job.Finish(ctx, e.ifLive(call.RunID, func(s step) error {
+		s.run.Working--
+		s.touch()
+		return s.settle(call, planned)
+	}))
 }
 
 func (e *Engine) abandonToolCall(tx *database.Tx, args toolCall, cause error) error {
 	return e.abandonRun(tx, args.RunID, cause)
-}
-
-// recordResult runs the part of a call that commits with its result.
-func (s step) recordResult(call store.ToolCall, r result, commit func(*database.Tx) (any, error)) error {
-	if commit != nil {
-		var output any
-		undone, err := s.tx.Attempt(func() (err error) {
-			output, err = commit(s.tx)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		r = resultOf(output, undone)
-		// The call may have changed the session, as status does.
-		if *s.session, err = store.GetSession(s.tx, s.session.ID); err != nil {
-			return err
-		}
-	}
-	if err := s.closeCall(call, r); err != nil {
-		return err
-	}
-	if s.run.UserCall != nil {
-		return s.finishUserCall()
-	}
-	return s.proceed()
 }

@@ -29,29 +29,29 @@ func (e *Engine) Invoke(tx *database.Tx, session *store.Session, c UserCall) (st
 		return "", ErrBusy
 	}
 	run := &store.Run{Origin: api.OriginUser, Title: "User " + c.Verb, RunProgress: store.RunProgress{
-		Calls: 1, OpenCalls: 1, UserCall: &store.UserCall{ThenTurn: c.ThenTurn},
+		Calls: 1, OpenCalls: 1, Working: 1, UserCall: &store.UserCall{ThenTurn: c.ThenTurn},
 	}}
-	if err := e.create(tx, session, run); err != nil {
-		return "", err
-	}
-	call := store.ToolCall{RunID: run.ID, Number: 1, SessionID: session.ID, Name: c.Verb, Arguments: c.Arguments}
-	if err := store.AddToolCall(tx, &call); err != nil {
-		return "", err
-	}
-	_, err := step{e, tx, run, session}.log(api.Payload{Type: api.PayloadToolCall, ID: call.ID(), Name: c.Verb, Input: c.Input, Meta: c.Meta})
-	if err != nil {
-		return "", err
-	}
-	return run.ID, e.admit(tx)
+	err := e.within(tx, func(change *change) error {
+		if err := change.create(session, run); err != nil {
+			return err
+		}
+		call := store.ToolCall{RunID: run.ID, Number: 1, SessionID: session.ID, Name: c.Verb, Arguments: c.Arguments}
+		if err := store.AddToolCall(tx, &call); err != nil {
+			return err
+		}
+		_, err := step{change, run, session}.log(api.Payload{Type: api.PayloadToolCall, ID: call.ID(), Name: c.Verb, Input: c.Input, Meta: c.Meta})
+		return err
+	}, session)
+	return run.ID, err
 }
 
 // finishUserCall ends the run of a person's call, whose result is logged.
 func (s step) finishUserCall() error {
 	if s.run.UserCall.ThenTurn {
 		turn := &store.Run{Origin: api.OriginUser, Title: "Respond to a user tool call"}
-		if err := s.create(s.tx, s.session, turn); err != nil {
+		if err := s.create(s.session, turn); err != nil {
 			return err
 		}
 	}
-	return s.finish(api.RunSucceeded)
+	return s.succeed()
 }

@@ -13,43 +13,52 @@ import (
 	"github.com/seed-agents/seed-agents/wire/llm"
 )
 
-// A person is waiting for a chat turn, so its retries are few and quick.
-const (
-	maxRetries    = 3
-	firstBackoff  = 500 * time.Millisecond
-	maxRetryAfter = time.Minute
+// patience is how a run retries a transient failure.
+type patience struct {
+	retries int
+	// firstBackoff doubles with each retry.
+	firstBackoff, maxRetryAfter time.Duration
+}
+
+var (
+	// A person is waiting for a chat turn, so its retries are few and quick.
+	inChat = patience{3, 500 * time.Millisecond, time.Minute}
+	// A child's failure wastes its siblings' work, so it holds out for half a minute.
+	inBackground = patience{6, 500 * time.Millisecond, 5 * time.Minute}
 )
 
 // retryOrFail handles a failed request. A run that will try again gives up its
 // slot meanwhile, but not its session.
-func (s step) retryOrFail(failure *llm.Error, spent api.Usage) error {
-	addUsage(s.run, spent)
+func (s step) retryOrFail(failure *llm.Error) error {
+	p := inBackground
+	if s.run.Origin == api.OriginUser {
+		p = inChat
+	}
 	switch {
 	case !failure.Transient:
 		return s.fail(CodeProvider, failure.Error())
-	case failure.RetryAfter > maxRetryAfter:
+	case failure.RetryAfter > p.maxRetryAfter:
 		return s.fail(CodeProvider, fmt.Sprintf("%v (the provider asks to wait %v)", failure, failure.RetryAfter.Round(time.Second)))
-	case s.run.Failures >= maxRetries:
+	case s.run.Failures >= p.retries:
 		return s.fail(CodeProvider, fmt.Sprintf("%v (tried %d times)", failure, s.run.Failures+1))
 	}
-	backoff := firstBackoff << s.run.Failures
+	backoff := p.firstBackoff << s.run.Failures
 	delay := max(backoff+rand.N(backoff/4), failure.RetryAfter)
 	s.run.Failures++
 	s.Count("provider.retry")
 	s.Log.Info("a provider request failed and will be retried", "run", s.run.ID, "status", failure.Status, "delay", delay)
 	s.show(api.Patch{Activity: &api.Activity{Phase: api.PhaseThinking, Detail: "The model provider failed; trying again"}})
-	if err := store.MoveRun(s.tx, s.run, api.RunQueued, store.GateResting); err != nil {
+	if err := s.yieldSlot(store.GateResting); err != nil {
 		return err
 	}
-	if err := s.Queue.AddAfter(s.tx, wake{RunID: s.run.ID}, delay); err != nil {
-		return err
-	}
-	return s.admit(s.tx)
+	return s.Queue.AddAfter(s.tx, wake{RunID: s.run.ID}, delay)
 }
 
-// wake is the job that returns a resting run to admission.
+// wake is the job that returns a resting run to admission, or that ends the
+// waits of a run whose Deadline has come.
 type wake struct {
-	RunID string `json:"run"`
+	RunID    string `json:"run"`
+	Deadline bool   `json:"deadline,omitempty"`
 }
 
 func (wake) Kind() string  { return "wake" }
@@ -57,10 +66,10 @@ func (wake) Queue() string { return wakeQueue }
 
 func (e *Engine) workWake(ctx context.Context, job *queue.Job[wake]) error {
 	return job.Finish(ctx, e.ifLive(job.Args.RunID, func(s step) error {
-		if err := store.MoveRun(s.tx, s.run, api.RunQueued, store.GateReady); err != nil {
-			return err
+		if job.Args.Deadline {
+			return s.expireWaits()
 		}
-		return s.admit(s.tx)
+		return s.yieldSlot(store.GateReady)
 	}))
 }
 

@@ -7,9 +7,10 @@ import (
 
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
+	"github.com/seed-agents/seed-agents/wire/api"
 )
 
-// watchers calls functions when a run finishes. A watcher registers before it
+// watchers calls functions when they are told of a run. A watcher registers before it
 // reads the run, so that it cannot miss an end that commits in between.
 type watchers struct {
 	mu    sync.Mutex
@@ -45,21 +46,21 @@ func (w *watchers) tell(run store.Run) {
 // whileLive returns a context that also ends when the run does, as on a stop.
 func (e *Engine) whileLive(ctx context.Context, runID string) (context.Context, func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	remove := e.watchers.add(runID, func(store.Run) { cancel() })
+	remove := e.workers.add(runID, func(store.Run) { cancel() })
 	return ctx, func() {
 		remove()
 		cancel()
 	}
 }
 
-// Wait returns the run once it has finished. It returns a live run when ctx ends
-// first, or when this server executes none.
+// Wait returns the run once it has finished or parked, when ctx ends, or at once
+// if this server executes none.
 func (e *Engine) Wait(ctx context.Context, runID string) (store.Run, error) {
 	done := make(chan store.Run, 1)
-	defer e.watchers.add(runID, func(run store.Run) { done <- run })()
+	defer e.waiters.add(runID, func(run store.Run) { done <- run })()
 
 	run, err := database.Get(context.WithoutCancel(ctx), e.DB, func(q database.Reader) (store.Run, error) { return store.GetRun(q, runID) })
-	if err != nil || !run.Live() || e.Slots == 0 {
+	if err != nil || !run.Live() || run.Status == api.RunWaiting || e.Slots == 0 {
 		return run, err
 	}
 	select {

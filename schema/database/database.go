@@ -34,6 +34,8 @@ type DB struct {
 	// committing is held from the start of a commit until its hooks have run.
 	committing sync.Mutex
 	failure    atomic.Pointer[error]
+	// grouping is set while the writer has a transaction that is not ready to commit.
+	grouping atomic.Bool
 
 	// OnNotice receives, in commit order, what transactions announce. Set it
 	// before the first write.
@@ -52,17 +54,16 @@ func Open(ctx context.Context, path string) (*DB, error) {
 		return nil, err
 	}
 	db := &DB{
-		path: path,
-		writer: openPool(path, 1,
-			"_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_foreign_keys=1&_cache_size=-16384",
-			"PRAGMA journal_size_limit=67108864"),
-		readers:  openPool(path, max(4, runtime.GOMAXPROCS(0)), "_query_only=1"),
+		path:     path,
+		readers:  openPool(path, max(4, runtime.GOMAXPROCS(0)), "_query_only=1", nil),
 		requests: make(chan *writeRequest),
 		closing:  make(chan struct{}),
 		stopped:  make(chan struct{}),
 		OnNotice: func(any) {},
 		OnCommit: func() {},
 	}
+	db.writer = openPool(path, 1, "_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_foreign_keys=1&_cache_size=-16384",
+		db.vetoStrayCommit, "PRAGMA journal_size_limit=67108864")
 	if err := migrate(ctx, db.writer, migrations); err != nil {
 		return nil, errors.Join(fmt.Errorf("migrate %s: %w", path, err), db.readers.Close(), db.writer.Close())
 	}
@@ -105,11 +106,11 @@ func makePrivate(path string) error {
 	return errors.Join(file.Chmod(0o600), file.Close())
 }
 
-func openPool(path string, size int, parameters string, pragmas ...string) *sql.DB {
+func openPool(path string, size int, parameters string, commitHook func() int, pragmas ...string) *sql.DB {
 	pool := sql.OpenDB(connector{
 		// The replicator's checkpoints can hold the write lock for seconds.
 		dsn:     "file:" + (&url.URL{Path: path}).EscapedPath() + "?_busy_timeout=30000&_stmt_cache_size=128&" + parameters,
-		pragmas: append(pragmas, "PRAGMA temp_store=memory"),
+		pragmas: append(pragmas, "PRAGMA temp_store=memory"), commitHook: commitHook,
 	})
 	pool.SetMaxOpenConns(size)
 	pool.SetMaxIdleConns(size)
@@ -118,8 +119,9 @@ func openPool(path string, size int, parameters string, pragmas ...string) *sql.
 
 // connector applies the pragmas for which go-sqlite3 has no DSN parameter.
 type connector struct {
-	dsn     string
-	pragmas []string
+	dsn        string
+	pragmas    []string
+	commitHook func() int
 }
 
 func (connector) Driver() driver.Driver { return &sqlite3.SQLiteDriver{} }
@@ -128,6 +130,9 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	conn, err := c.Driver().Open(c.dsn)
 	if err != nil {
 		return nil, err
+	}
+	if hooked, ok := conn.(interface{ RegisterCommitHook(func() int) }); ok && c.commitHook != nil {
+		hooked.RegisterCommitHook(c.commitHook)
 	}
 	for _, pragma := range c.pragmas {
 		if _, err := conn.(driver.ExecerContext).ExecContext(ctx, pragma, nil); err != nil {

@@ -81,9 +81,9 @@ type ReadOnly interface {
 func OpenReadOnly(path string) *sql.DB {
 	if _, err := os.Stat(path + "-wal"); err != nil {
 		// Otherwise even a read-only connection leaves -wal and -shm files behind.
-		return openPool(path, 1, "mode=ro&immutable=1")
+		return openPool(path, 1, "mode=ro&immutable=1", nil)
 	}
-	return openPool(path, 1, "mode=ro")
+	return openPool(path, 1, "mode=ro", nil)
 }
 
 func inspect(ctx context.Context, path string, checkPages func(context.Context, *sql.DB) error) (err error) {

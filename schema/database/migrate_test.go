@@ -33,7 +33,7 @@ func TestEveryEarlierFormatMigratesToTheSameSchema(t *testing.T) {
 	}
 	for done := 1; done <= len(migrations); done++ {
 		path := filepath.Join(t.TempDir(), "old")
-		pool := openPool(path, 1, "_journal_mode=WAL")
+		pool := openPool(path, 1, "_journal_mode=WAL", nil)
 		check(t, migrate(t.Context(), pool, migrations[:done]))
 		if done < len(migrations) && migrations[done].riverVersion > 0 { // killed part-way through River's own steps
 			check(t, migrateRiver(t.Context(), pool, migrations[done].riverVersion-1))
@@ -66,7 +66,7 @@ func TestRiverHasAllTheTablesItsVersionNeeds(t *testing.T) {
 
 func TestAFailedMigrationLeavesTheFormatBeforeIt(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "old")
-	pool := openPool(path, 1, "_journal_mode=WAL")
+	pool := openPool(path, 1, "_journal_mode=WAL", nil)
 	defer func() { check(t, pool.Close()) }()
 	_, err := pool.Exec(`CREATE TABLE memory (x)`) // the first script makes this one last
 	check(t, err)

@@ -78,10 +78,12 @@ func (db *DB) writeGroup(first *writeRequest) ([]*writeRequest, error) {
 		return group, err
 	}
 	tx := &Tx{db: db, sql: sqlTx}
+	db.grouping.Store(true)
 	began, written := time.Now(), false
 	for request := first; request != nil; {
 		tx.Now = time.Now().UnixMilli()
 		if request.err, err = tx.Attempt(func() error { return request.fn(tx) }); err != nil {
+			db.grouping.Store(false)
 			_ = sqlTx.Rollback() // fails when SQLite has already rolled back
 			return group, err
 		}
@@ -90,10 +92,19 @@ func (db *DB) writeGroup(first *writeRequest) ([]*writeRequest, error) {
 			group = append(group, request)
 		}
 	}
-	if !written {
+	if db.grouping.Store(false); !written {
 		return group, sqlTx.Rollback()
 	}
 	return group, db.commit(tx)
+}
+
+// vetoStrayCommit is SQLite's commit hook. A full disk can make SQLite roll back a
+// whole transaction, after which each further statement would commit by itself.
+func (db *DB) vetoStrayCommit() int {
+	if db.grouping.Load() {
+		return 1
+	}
+	return 0
 }
 
 func (db *DB) nextWaiting(began time.Time) *writeRequest {

@@ -87,3 +87,11 @@ func (m Of) Delete(tx *database.Tx, path string) (bool, error) {
 	return true, errors.Join(err,
 		tx.Exec(`DELETE FROM memory WHERE agent_id = ? AND path > ? AND path < ?`, m.AgentID, path+"/", path+"0"))
 }
+
+// ChangedAt returns when a file, or anything in a directory, was last written.
+// It is zero if nothing is at path.
+func (m Of) ChangedAt(q database.Reader, path string) (int64, error) {
+	return database.Value[int64](q, `
+		SELECT coalesce(max(updated_at), 0) FROM memory WHERE agent_id = ?1 AND (path = ?2 OR path > ?2 || '/' AND path < ?2 || '0')`,
+		m.AgentID, path)
+}

@@ -13,13 +13,26 @@ type EventAppended struct {
 // SessionChanged says that a session's status, title or settings changed.
 type SessionChanged struct{ Session Session }
 
-// RunChanged says that a run was made or moved to another status.
+// RunChanged says that a run was made, or that its status, wait or plan changed.
 type RunChanged struct{ Run api.RunInfo }
+
+// RunPlace says whom a notice about a run is for.
+type RunPlace struct{ Account, AgentID, RootID, RunID string }
+
+// Place returns r's.
+func (r *Run) Place() RunPlace { return RunPlace{r.Account, r.AgentID, r.RootID, r.ID} }
+
+// JournalAppended says that a script's journal has a new entry.
+type JournalAppended struct {
+	RunPlace
+	Row JournalRow
+}
 
 // Progress is what a run is doing between events. It is not stored. Streamed text is
 // always followed by a patch with Done, however its round ends.
 type Progress struct {
-	SessionID string
+	RunPlace
+	SessionID string // empty for a script
 	PartialID string
 	Patch     api.Patch
 }

@@ -1,89 +1,22 @@
 package store
 
 import (
+	"cmp"
+
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/wire/api"
 )
 
-// Gate is a live run's place in admission. A finished run has none.
-type Gate string
-
-// The gates, in the order that a run passes them.
-const (
-	GateBehind  Gate = "behind"  // an earlier run has its session
-	GateReady   Gate = "ready"   // it waits for a slot
-	GateHolding Gate = "holding" // it has a slot, and a job
-	GateResting Gate = "resting" // it gave up its slot until a wake job is due
-)
-
-// Run is a stored run.
-type Run struct {
-	ID        string
-	Account   string
-	AgentID   string
-	SessionID string // empty once the session is deleted
-	Origin    string
-	Title     string
-	Timezone  string
-	// InputSeq is the last event that the run answers. Later messages have runs
-	// of their own.
-	InputSeq int64
-	Status   string
-	Gate     Gate
-	RunProgress
-	CreatedAt, UpdatedAt, StartedAt, FinishedAt int64
-}
-
-// RunProgress is the part of a run that its steps change and no query selects by.
-type RunProgress struct {
-	Rounds    int       `json:"rounds,omitempty"`
-	Calls     int       `json:"calls,omitempty"`
-	OpenCalls int       `json:"openCalls,omitempty"`
-	Usage     api.Usage `json:"usage,omitzero"`
-	// Vision says whether the model that made the latest reply can see images.
-	Vision bool `json:"vision,omitempty"`
-	// Failures counts transient provider failures since the last reply.
-	Failures int `json:"failures,omitempty"`
-	// FailingCall is a digest of the latest call, if it failed, and Repeats says
-	// how many times in a row it has.
-	FailingCall string        `json:"failingCall,omitempty"`
-	Repeats     int           `json:"repeats,omitempty"`
-	AnswerID    string        `json:"answerId,omitempty"` // the latest assistant event
-	Error       *api.RunError `json:"error,omitempty"`
-	// UserCall is set when the run is one call that a person made.
-	UserCall *UserCall `json:"userCall,omitempty"`
-}
-
-// UserCall is the progress of a call that a person made.
-type UserCall struct {
-	ThenTurn  bool  `json:"thenTurn,omitempty"`
-	ResultSeq int64 `json:"resultSeq,omitempty"`
-}
-
-// Live reports whether the run has yet to reach a final status.
-func (r *Run) Live() bool { return r.Gate != "" }
-
-// Info is the run as clients see it.
-func (r *Run) Info() api.RunInfo {
-	info := api.RunInfo{
-		ID: r.ID, Account: r.Account, RootRunID: r.ID, Kind: api.RunKindAgent, Origin: r.Origin, Title: r.Title,
-		Status: r.Status, AgentID: r.AgentID, SessionID: r.SessionID, Error: r.Error,
-		CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
-	}
-	if r.Rounds > 0 || r.Usage.Total > 0 {
-		info.Usage = &api.RunUsage{Usage: r.Usage}
-	}
-	return info
-}
-
 const selectRun = `
-	SELECT id, account, agent_id, coalesce(session_id, ''), origin, title, timezone, input_seq, status, coalesce(gate, ''),
-		progress, created_at, updated_at, started_at, finished_at
+	SELECT id, account, agent_id, coalesce(session_id, ''), coalesce(root_id, id), coalesce(parent_id, ''), origin, title,
+		timezone, input_seq, status, coalesce(gate, ''), progress, created_at, updated_at, started_at, finished_at,
+		CASE WHEN parent_id IS NOT NULL THEN (SELECT spec FROM run_specs WHERE run_id = id) END
 	FROM runs `
 
 func scanRun(row database.Row) (r Run, err error) {
-	err = row.Scan(&r.ID, &r.Account, &r.AgentID, &r.SessionID, &r.Origin, &r.Title, &r.Timezone, &r.InputSeq, &r.Status, &r.Gate,
-		encoded{&r.RunProgress}, &r.CreatedAt, &r.UpdatedAt, &r.StartedAt, &r.FinishedAt)
+	err = row.Scan(&r.ID, &r.Account, &r.AgentID, &r.SessionID, &r.RootID, &r.ParentID, &r.Origin, &r.Title,
+		&r.Timezone, &r.InputSeq, &r.Status, &r.Gate, encoded{&r.RunProgress}, &r.CreatedAt, &r.UpdatedAt, &r.StartedAt, &r.FinishedAt,
+		encoded{&r.Spec})
 	return r, err
 }
 
@@ -107,35 +40,113 @@ func AgentRuns(q database.Reader, agentID string, limit int) ([]Run, error) {
 	return database.All(q, scanRun, selectRun+`WHERE agent_id = ? ORDER BY number DESC LIMIT ?`, agentID, limit)
 }
 
-// LiveRuns lists up to limit of a session's unfinished runs, oldest first.
-func LiveRuns(q database.Reader, s *Session, limit int) ([]Run, error) {
+// TreeRuns lists the first runs of a tree that have a status, or any, oldest first.
+func TreeRuns(q database.Reader, rootID, status string, limit int) ([]Run, error) {
+	return database.All(q, scanRun, selectRun+`WHERE (id = ?1 OR root_id = ?1) AND ?2 IN ('', status) ORDER BY number LIMIT ?3`,
+		rootID, status, limit)
+}
+
+// LatestTreeRuns lists a root and its latest descendants, oldest first.
+func LatestTreeRuns(q database.Reader, rootID string, descendants int) ([]Run, error) {
+	return database.All(q, scanRun, selectRun+`
+		WHERE id = ?1 OR number IN (SELECT number FROM runs WHERE root_id = ?1 ORDER BY number DESC LIMIT ?2) ORDER BY number`,
+		rootID, descendants)
+}
+
+// NextInSession returns the first of SessionQueue, or a run that is not live.
+func NextInSession(q database.Reader, s *Session) (Run, error) {
+	queue, err := SessionQueue(q, s, 1)
+	return append(queue, Run{})[0], err
+}
+
+// SessionQueue lists the run that has a session, then up to limit in all of those
+// that wait for it, oldest first.
+func SessionQueue(q database.Reader, s *Session, limit int) ([]Run, error) {
 	return database.All(q, scanRun, selectRun+`INDEXED BY runs_live
-		WHERE agent_id = ? AND session_id = ? AND gate IS NOT NULL ORDER BY number LIMIT ?`, s.AgentID, s.ID, limit)
+		WHERE agent_id = ? AND session_id = ? AND gate IS NOT NULL AND gate NOT IN ('parked', 'halted')
+		ORDER BY gate = 'behind', number LIMIT ?`,
+		s.AgentID, s.ID, limit)
 }
 
-// BusySessions lists the ids of an agent's sessions that have unfinished runs.
-func BusySessions(q database.Reader, agentID string) ([]string, error) {
-	return database.All(q, database.ScanValue[string],
-		`SELECT DISTINCT session_id FROM runs INDEXED BY runs_live WHERE agent_id = ? AND gate IS NOT NULL`, agentID)
+func runIDs(q database.Reader, query string, args ...any) ([]string, error) {
+	return database.All(q, database.ScanValue[string], query, args...)
 }
 
-// CreateRun stores a new run and gives it its id.
-func CreateRun(tx *database.Tx, r *Run) error {
-	r.ID, r.CreatedAt, r.UpdatedAt = NewID(), tx.Now, tx.Now
+// liveBelow selects the unfinished runs among those that match a condition and their descendants.
+func liveBelow(condition string) string {
+	return `
+		WITH RECURSIVE below (id, number, gate) AS (
+			SELECT id, number, gate FROM runs WHERE ` + condition + `
+			UNION SELECT child.id, child.number, child.gate FROM runs child JOIN below ON child.parent_id = below.id
+		) SELECT id FROM below WHERE gate IS NOT NULL ORDER BY number`
+}
+
+// LiveSubtree lists the ids of the unfinished runs among a run and its descendants, oldest first.
+func LiveSubtree(q database.Reader, id string) ([]string, error) {
+	return runIDs(q, liveBelow(`id = ?`), id)
+}
+
+// LiveUnderSession is LiveSubtree for all of a session's runs.
+func LiveUnderSession(q database.Reader, sessionID string) ([]string, error) {
+	return runIDs(q, liveBelow(`session_id = ?`), sessionID)
+}
+
+// LiveOfAgent lists the ids of an agent's unfinished runs, oldest first.
+func LiveOfAgent(q database.Reader, agentID string) ([]string, error) {
+	return runIDs(q, `SELECT id FROM runs INDEXED BY runs_live WHERE agent_id = ? AND gate IS NOT NULL ORDER BY number`, agentID)
+}
+
+// HasLiveChild reports whether a run has an unfinished child.
+func HasLiveChild(q database.Reader, id string) (bool, error) {
+	return database.Value[bool](q, `SELECT EXISTS (SELECT 1 FROM runs INDEXED BY runs_by_parent WHERE parent_id = ? AND gate IS NOT NULL)`, id)
+}
+
+// Children lists a run's children, oldest first.
+func Children(q database.Reader, id string) ([]Run, error) {
+	return database.All(q, scanRun, selectRun+`WHERE parent_id = ? ORDER BY number`, id)
+}
+
+// StarvedRuns lists the ids of an agent's runs that wait for a reservation to settle.
+func StarvedRuns(q database.Reader, account, agentID string) ([]string, error) {
+	return runIDs(q, `SELECT id FROM runs INDEXED BY runs_by_gate WHERE gate = 'starved' AND account = ? AND agent_id = ?`, account, agentID)
+}
+
+// PausedRuns lists the ids of a tree's runs that its budget pause holds up.
+func PausedRuns(q database.Reader, rootID string) ([]string, error) {
+	return runIDs(q, `
+		SELECT id FROM runs WHERE (id = ?1 OR root_id = ?1) AND +gate IS NOT NULL
+			AND (+gate = 'halted' OR EXISTS (SELECT 1 FROM waits WHERE run_id = id AND kind = 'budget')) ORDER BY number`, rootID)
+}
+
+// CreateRun stores a new run, and gives it its id unless it has one. input is a script's.
+func CreateRun(tx *database.Tx, r *Run, input string) error {
+	if r.ID == "" {
+		r.ID = NewID()
+	}
+	root := orNull(r.RootID)
+	r.RootID, r.CreatedAt, r.UpdatedAt = cmp.Or(r.RootID, r.ID), tx.Now, tx.Now
 	tx.Announce(RunChanged{r.Info()})
-	return tx.Exec(`
-		INSERT INTO runs (id, account, agent_id, session_id, origin, title, timezone, input_seq, status, gate, progress, created_at, updated_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		r.ID, r.Account, r.AgentID, r.SessionID, r.Origin, r.Title, r.Timezone, r.InputSeq, r.Status, r.Gate,
+	err := tx.Exec(`
+		INSERT INTO runs (id, account, agent_id, session_id, root_id, parent_id, origin, title, timezone, input_seq, status, gate,
+			progress, created_at, updated_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		r.ID, r.Account, r.AgentID, orNull(r.SessionID), root, orNull(r.ParentID), r.Origin, r.Title, r.Timezone, r.InputSeq, r.Status, r.Gate,
 		encoded{r.RunProgress}, r.CreatedAt, r.UpdatedAt)
+	if err != nil || r.ParentID == "" {
+		return err
+	}
+	return tx.Exec(`INSERT INTO run_specs (run_id, spec, input) VALUES (?, ?, ?)`, r.ID, encoded{r.Spec}, input)
 }
 
 // MoveRun stores r with a new status and gate.
 func MoveRun(tx *database.Tx, r *Run, status string, gate Gate) error {
 	changed := r.Status != status
 	r.Status, r.Gate, r.UpdatedAt = status, gate, tx.Now
-	if gate == GateHolding && r.StartedAt == 0 {
+	if status == api.RunRunning && r.StartedAt == 0 {
 		r.StartedAt = tx.Now
+	}
+	if status != api.RunWaiting {
+		r.Wait = nil
 	}
 	if !r.Live() {
 		r.FinishedAt = tx.Now
@@ -143,12 +154,43 @@ func MoveRun(tx *database.Tx, r *Run, status string, gate Gate) error {
 	if changed {
 		tx.Announce(RunChanged{r.Info()})
 	}
-	return tx.Exec(`UPDATE runs SET status = ?, gate = ?, progress = ?, updated_at = ?, started_at = ?, finished_at = ? WHERE id = ?`,
-		r.Status, orNull(string(r.Gate)), encoded{r.RunProgress}, r.UpdatedAt, r.StartedAt, r.FinishedAt, r.ID)
+	return tx.Exec(`
+		UPDATE runs SET status = ?, gate = ?, input_seq = ?, progress = ?, updated_at = ?, started_at = ?, finished_at = ? WHERE id = ?`,
+		r.Status, orNull(string(r.Gate)), r.InputSeq, encoded{r.RunProgress}, r.UpdatedAt, r.StartedAt, r.FinishedAt, r.ID)
 }
 
 // SaveProgress stores r's progress.
 func SaveProgress(tx *database.Tx, r *Run) error {
 	r.UpdatedAt = tx.Now
-	return tx.Exec(`UPDATE runs SET progress = ?, updated_at = ? WHERE id = ?`, encoded{r.RunProgress}, r.UpdatedAt, r.ID)
+	return tx.Exec(`UPDATE runs SET input_seq = ?, progress = ?, updated_at = ? WHERE id = ?`, r.InputSeq, encoded{r.RunProgress}, r.UpdatedAt, r.ID)
+}
+
+// ShowProgress is SaveProgress for a change that clients see.
+func ShowProgress(tx *database.Tx, r *Run) error {
+	err := SaveProgress(tx, r)
+	tx.Announce(RunChanged{r.Info()})
+	return err
+}
+
+// ScriptInput returns a script's input as JSON.
+func ScriptInput(q database.Reader, runID string) (string, error) {
+	return database.Value[string](q, `SELECT input FROM run_specs WHERE run_id = ?`, runID)
+}
+
+// SaveOutput stores a delegated run's result, which is JSON.
+func SaveOutput(tx *database.Tx, runID string, output []byte) error {
+	return tx.Exec(`UPDATE run_specs SET output = ? WHERE run_id = ?`, string(output), runID)
+}
+
+// Output returns the result of a run that succeeded, as JSON, and nil for any other.
+func Output(q database.Reader, r *Run) ([]byte, error) {
+	switch {
+	case r.Status != api.RunSucceeded:
+		return nil, nil
+	case r.ParentID != "":
+		return database.Value[[]byte](q, `SELECT output FROM run_specs WHERE run_id = ?`, r.ID)
+	case r.AnswerID != "":
+		return []byte(`{"assistantEventId":"` + r.AnswerID + `"}`), nil
+	}
+	return nil, nil
 }

@@ -30,14 +30,14 @@ type Session struct {
 }
 
 const selectSession = `
-	SELECT id, account, agent_id, coalesce(parent_id, ''), status, title, title_source, description, model_override,
+	SELECT id, account, agent_id, coalesce(parent_id, ''), coalesce(run_id, ''), plan, status, title, title_source, description, model_override,
 		thoroughness, last_seq, message_at, message_from, created_at, updated_at,
 		(SELECT count(*) FROM sessions child WHERE child.parent_id = sessions.id)
 	FROM sessions `
 
 func scanSession(row database.Row) (s Session, err error) {
 	var activity api.SessionActivity
-	err = row.Scan(&s.ID, &s.Account, &s.AgentID, &s.ParentSessionID, &s.Status, &s.Title, &s.TitleSource, &s.Description,
+	err = row.Scan(&s.ID, &s.Account, &s.AgentID, &s.ParentSessionID, &s.RunID, encoded{&s.Plan}, &s.Status, &s.Title, &s.TitleSource, &s.Description,
 		encoded{&s.ModelOverride}, &s.Thoroughness, &s.LastSeq, &activity.MessageAt, &activity.MessageFrom,
 		&s.CreatedAt, &s.UpdatedAt, &s.ChildSessionCount)
 	if activity.MessageAt != 0 {
@@ -54,6 +54,11 @@ func GetSession(q database.Reader, id string) (Session, error) {
 // AgentOfSession returns the id of a session's agent.
 func AgentOfSession(q database.Reader, id string) (string, error) {
 	return database.One(q, database.ScanValue[string], ErrNoSession, `SELECT agent_id FROM sessions WHERE id = ?`, id)
+}
+
+// ThoroughnessOf returns a session's thoroughness, or "" if it has none or is gone.
+func ThoroughnessOf(q database.Reader, id string) (string, error) {
+	return database.Value[string](q, `SELECT thoroughness FROM sessions WHERE id = ?`, id)
 }
 
 // CountSessions counts an agent's top-level sessions.
@@ -113,23 +118,24 @@ func SessionsWithOverride(q database.Reader, account string) ([]Session, error) 
 
 // CreateSession stores a new session and gives it its id.
 func CreateSession(tx *database.Tx, s *Session) error {
-	s.ID, s.Status, s.TitleSource, s.CreatedAt, s.UpdatedAt = NewID(), api.SessionIdle, TitleBySystem, tx.Now, tx.Now
+	s.ID, s.Status, s.TitleSource, s.CreatedAt, s.UpdatedAt = NewID(), api.SessionIdle, cmp.Or(s.TitleSource, TitleBySystem), tx.Now, tx.Now
 	tx.Announce(SessionChanged{*s})
 	s.hint(tx, api.HintSessionCreated)
 	return tx.Exec(`
-		INSERT INTO sessions (id, account, agent_id, parent_id, title, model_override, thoroughness, created_at, updated_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		s.ID, s.Account, s.AgentID, orNull(s.ParentSessionID), s.Title, s.overrideColumn(), s.Thoroughness, tx.Now, tx.Now)
+		INSERT INTO sessions (id, account, agent_id, parent_id, run_id, title, title_source, model_override, thoroughness, created_at, updated_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		s.ID, s.Account, s.AgentID, orNull(s.ParentSessionID), orNull(s.RunID), s.Title, s.TitleSource, optional(s.ModelOverride),
+		s.Thoroughness, tx.Now, tx.Now)
 }
 
-// SaveSession stores s's status, title, description and settings.
+// SaveSession stores s's status, title, description, plan and settings.
 func SaveSession(tx *database.Tx, s *Session) error {
 	s.UpdatedAt = tx.Now
 	tx.Announce(SessionChanged{*s})
 	s.hint(tx, api.HintSessionUpdated)
 	return tx.Exec(`
-		UPDATE sessions SET status = ?, title = ?, title_source = ?, description = ?, model_override = ?, thoroughness = ?, updated_at = ?
-		WHERE id = ?`, s.Status, s.Title, s.TitleSource, s.Description, s.overrideColumn(), s.Thoroughness, s.UpdatedAt, s.ID)
+		UPDATE sessions SET status = ?, title = ?, title_source = ?, description = ?, model_override = ?, thoroughness = ?, plan = ?, updated_at = ?
+		WHERE id = ?`, s.Status, s.Title, s.TitleSource, s.Description, optional(s.ModelOverride), s.Thoroughness, optional(s.Plan), s.UpdatedAt, s.ID)
 }
 
 // CountTitleRequest counts a request for a session's title, and reports whether
@@ -144,13 +150,6 @@ func CountTitleRequest(tx *database.Tx, id string, limit int) (bool, error) {
 func DeleteSession(tx *database.Tx, s Session) error {
 	s.hint(tx, api.HintSessionDeleted)
 	return tx.Exec(`DELETE FROM sessions WHERE id = ?`, s.ID)
-}
-
-func (s *Session) overrideColumn() any {
-	if s.ModelOverride == nil {
-		return nil
-	}
-	return encoded{s.ModelOverride}
 }
 
 func (s *Session) hint(tx *database.Tx, reason string) {

@@ -31,6 +31,14 @@ var (
 // on the same index pages.
 func NewID() string { return uuid.Must(uuid.NewV7()).String() }
 
+// DerivedID returns the same UUID for the same id and number every time. It starts
+// as id does, so that a run's children land on the same index pages.
+func DerivedID(id string, number int) string {
+	derived := uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%s.%d", id, number)).String()
+	const timeDigits = len("00000000-0000")
+	return id[:timeDigits] + derived[timeDigits:]
+}
+
 // encoded passes a value to or from a DAG-CBOR column. Null leaves it alone.
 type encoded struct{ value any }
 
@@ -51,6 +59,14 @@ func (e encoded) Scan(column any) error {
 func scanEncoded[T any](row database.Row) (value T, err error) {
 	err = row.Scan(encoded{&value})
 	return value, err
+}
+
+// optional is a DAG-CBOR column that is null without a value.
+func optional[T any](value *T) any {
+	if value == nil {
+		return nil
+	}
+	return encoded{value}
 }
 
 // orNull turns an empty id into SQL's null.

@@ -14,9 +14,9 @@ var ErrNoOpenCall = errors.New("the tool call is not open")
 // ToolCall is a call that a model or a person made.
 type ToolCall struct {
 	RunID     string
-	Number    int // from 1 in its run
-	SessionID string
-	Round     int64 // 0 for a person's call
+	Number    int    // from 1 in its run
+	SessionID string // empty for a script's call
+	Round     int64  // 0 for a person's or a script's call
 	// ProviderID pairs the call with its result in requests. Providers reuse ids.
 	ProviderID string
 	Name       string
@@ -25,28 +25,31 @@ type ToolCall struct {
 	Class  string
 	Intent []byte
 	// Result is the text that the model reads.
-	Result    string
-	Images    []llm.Image
-	Failed    bool
+	Result string
+	Images []llm.Image
+	Failed bool
+	Closed bool
+	// Approved says that a person has allowed it.
+	Approved  bool
 	CreatedAt int64
 }
 
 // ID is the call's identity, for clients and for the receivers of its effect.
 func (c ToolCall) ID() string {
-	if c.Round == 0 {
+	if c.Round == 0 && c.SessionID != "" {
 		return "user-" + c.RunID
 	}
 	return c.RunID + "." + strconv.Itoa(c.Number)
 }
 
 const selectToolCall = `
-	SELECT run_id, number, session_id, round, provider_id, name, arguments, coalesce(class, ''), intent,
-		coalesce(result, ''), images, failed, created_at
+	SELECT run_id, number, coalesce(session_id, ''), round, provider_id, name, arguments, coalesce(class, ''), intent,
+		coalesce(result, ''), images, failed, result IS NOT NULL, approved, created_at
 	FROM tool_calls `
 
 func scanToolCall(row database.Row) (c ToolCall, err error) {
 	err = row.Scan(&c.RunID, &c.Number, &c.SessionID, &c.Round, &c.ProviderID, &c.Name, &c.Arguments, &c.Class, &c.Intent,
-		&c.Result, encoded{&c.Images}, &c.Failed, &c.CreatedAt)
+		&c.Result, encoded{&c.Images}, &c.Failed, &c.Closed, &c.Approved, &c.CreatedAt)
 	return c, err
 }
 
@@ -54,12 +57,22 @@ func scanToolCall(row database.Row) (c ToolCall, err error) {
 func AddToolCall(tx *database.Tx, c *ToolCall) error {
 	c.CreatedAt = tx.Now
 	return tx.Exec(`INSERT INTO tool_calls (run_id, number, session_id, round, provider_id, name, arguments, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-		c.RunID, c.Number, c.SessionID, c.Round, c.ProviderID, c.Name, c.Arguments, c.CreatedAt)
+		c.RunID, c.Number, orNull(c.SessionID), c.Round, c.ProviderID, c.Name, c.Arguments, c.CreatedAt)
 }
 
 // OpenToolCall reads a call that has no result yet.
 func OpenToolCall(q database.Reader, runID string, number int) (ToolCall, error) {
 	return database.One(q, scanToolCall, ErrNoOpenCall, selectToolCall+`WHERE run_id = ? AND number = ? AND result IS NULL`, runID, number)
+}
+
+// GetToolCall reads a call, open or not.
+func GetToolCall(q database.Reader, runID string, number int) (ToolCall, error) {
+	return database.One(q, scanToolCall, ErrNoOpenCall, selectToolCall+`WHERE run_id = ? AND number = ?`, runID, number)
+}
+
+// ApproveToolCall records that a person has allowed a call.
+func ApproveToolCall(tx *database.Tx, runID string, number int) error {
+	return tx.Exec(`UPDATE tool_calls SET approved = 1 WHERE run_id = ? AND number = ?`, runID, number)
 }
 
 // OpenToolCalls lists a run's calls that have no result yet.

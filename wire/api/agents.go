@@ -1,6 +1,10 @@
 package api
 
-import "github.com/seed-agents/seed-agents/wire/dagcbor"
+import (
+	"slices"
+
+	"github.com/seed-agents/seed-agents/wire/dagcbor"
+)
 
 // Statuses of an agent.
 const (
@@ -42,6 +46,26 @@ type AgentDefinition struct {
 	SigningKeys []string    `json:"signingKeys,omitzero" check:"max=256" each:"name"`
 	MCPServers  []string    `json:"mcpServers,omitempty" check:"max=16" each:"name"`
 	Metadata    dagcbor.Raw `json:"metadata,omitzero" check:"map,max=16384"`
+
+	// UpdateAgent keeps each of the following when it is absent, so that a client
+	// that does not know of a limit cannot remove it. An empty value clears one.
+
+	Budget            *Budget      `json:"budget,omitempty"`
+	DailyBudget       *DailyBudget `json:"dailyBudget,omitempty"`
+	OnBudgetExhausted string       `json:"onBudgetExhausted,omitempty" check:"oneof=pause|finish|fail"`
+	Presets           *[]Preset    `json:"presets,omitempty" check:"max=32"`
+	// NeedsApproval lists permissions, as in ToolPolicy, whose every use waits for a person.
+	NeedsApproval *[]string `json:"needsApproval,omitempty" check:"max=256" each:"name"`
+}
+
+// AllSigningKeys returns the set of identities that d names, sorted.
+func (d AgentDefinition) AllSigningKeys() []string {
+	keys := append([]string{}, d.SigningKeys...)
+	if d.SigningKey != "" {
+		keys = append(keys, d.SigningKey)
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
 // ModelRef names a model at one of the account's providers.

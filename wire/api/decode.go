@@ -23,8 +23,8 @@ const maxListItems = 100_000
 //
 // Unknown fields are ignored. A field without omitempty or omitzero is
 // required, and only a Nullable or a Raw may be null. The lists in a request
-// may hold 100,000 items together. A field's check tag adds rules, and a list's
-// each tag adds them to its items:
+// may hold 100,000 items together, and a float64 must be above zero.
+// A field's check tag adds rules, and a list's each tag adds them to its items:
 //
 //	trim       remove white space around text, before any other rule
 //	name       trim, and require 1 to 256 bytes
@@ -134,6 +134,8 @@ func (d *decoder) value(data []byte, v reflect.Value, c *checks) error {
 		return decodeText(data, v, c)
 	case reflect.Int, reflect.Int64:
 		return decodeInt(data, v, c)
+	case reflect.Float64:
+		return decodeAmount(data, v, c)
 	case reflect.Bool:
 		return decodeBool(data, v)
 	case reflect.Pointer:
@@ -274,5 +276,19 @@ func decodeBool(data []byte, v reflect.Value) error {
 		return wrongType("a boolean", data)
 	}
 	v.SetBool(data[0] == item.True)
+	return nil
+}
+
+func decodeAmount(data []byte, v reflect.Value, c *checks) error {
+	amount, ok := item.Number(data)
+	switch {
+	case !ok:
+		return wrongType("a number", data)
+	case amount <= 0:
+		return invalid("must be above 0, not %v", amount)
+	case amount > float64(c.max):
+		return invalid("must be at most %d, not %v", c.max, amount)
+	}
+	v.SetFloat(amount)
 	return nil
 }

@@ -100,6 +100,7 @@ type EventMeta struct {
 	Provider       string      `json:"provider,omitempty"`       // The type, not the name.
 	ReasoningLevel string      `json:"reasoningLevel,omitempty"` // A level, "off" or "default".
 	Usage          *Usage      `json:"usage,omitempty"`          // Of this model call.
+	CostUSD        *float64    `json:"costUsd,omitempty"`        // Of this model call; absent if its model has no price.
 	DurationMs     int64       `json:"durationMs,omitempty"`
 	Turn           *TurnTiming `json:"turn,omitempty"`
 	ContinuedFrom  *EventRef   `json:"continuedFrom,omitempty"`

@@ -22,6 +22,8 @@ var requests = []any{
 	&api.RetrySession{}, &api.SetAgentPublicChat{}, &api.SetAgentPublicRead{}, &api.SetModelProvider{},
 	&api.SetSecret{}, &api.StopSession{}, &api.Subscribe{}, &api.UpdateAgent{},
 	&api.UpdateSession{}, &api.UploadSessionAttachment{}, &api.WriteAgentMemoryFile{},
+	&api.CancelRun{}, &api.SignalRun{}, &api.GetRunJournal{}, &api.GetRunActivity{}, &api.SteerRun{},
+	&api.ListQuestions{}, &api.AnswerQuestion{}, &api.ResolveBudgetPause{},
 }
 
 // fill gives every field under v a value that passes its checks.
@@ -42,6 +44,8 @@ func fill(v reflect.Value, check string, depth int) {
 		}
 	case reflect.Int, reflect.Int64:
 		v.SetInt(7)
+	case reflect.Float64:
+		v.SetFloat(0.5)
 	case reflect.Bool:
 		v.SetBool(true)
 	case reflect.Pointer:

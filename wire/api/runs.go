@@ -52,6 +52,7 @@ type RunInfo struct {
 	AgentID            string    `json:"agentId,omitempty"`
 	SessionID          string    `json:"sessionId,omitempty"`
 	StepLabel          string    `json:"stepLabel,omitempty"`
+	PlanStepID         string    `json:"planStepId,omitempty"`
 	SourceText         string    `json:"sourceText,omitempty"`
 	ChildRunCount      int       `json:"childRunCount,omitempty"`
 	Wait               *RunWait  `json:"wait,omitempty"`
@@ -61,6 +62,10 @@ type RunInfo struct {
 	FinishedAt         int64     `json:"finishedAt,omitempty"`
 	CreatedAt          int64     `json:"createdAt"`
 	UpdatedAt          int64     `json:"updatedAt"`
+
+	Plan             *Plan        `json:"plan,omitempty"`
+	UnmetObligations []Obligation `json:"unmetObligations,omitempty"`
+	Config           *RunConfig   `json:"config,omitempty"` // Of a delegated run.
 }
 
 // RunWait says what a parked run waits for.
@@ -69,7 +74,11 @@ type RunWait struct {
 	WakeAt          int64  `json:"wakeAt,omitempty"`
 	PendingChildren int    `json:"pendingChildren,omitempty"`
 	Label           string `json:"label,omitempty"`
-	AnswerWith      string `json:"answerWith,omitempty"`
+	AnswerWith      string `json:"answerWith,omitempty"` // The signal that ends it.
+	QuestionID      string `json:"questionId,omitempty"`
+	// Note and Exhausted explain a budget pause, in words and by the name of the limit.
+	Note      string `json:"note,omitempty"`
+	Exhausted string `json:"exhausted,omitempty"`
 }
 
 // RunError says why a run failed.
@@ -77,6 +86,7 @@ type RunError struct {
 	Code    string      `json:"code"`
 	Message string      `json:"message"`
 	Stack   string      `json:"stack,omitempty"`
+	Line    int         `json:"line,omitempty"` // Of a script.
 	Tool    string      `json:"tool,omitempty"`
 	CallSeq int64       `json:"callSeq,omitempty"`
 	Detail  dagcbor.Raw `json:"detail,omitzero"`
@@ -85,13 +95,15 @@ type RunError struct {
 // RunUsage counts a run's own tokens, and apart from them its descendants'.
 type RunUsage struct {
 	Usage
+	CostUSD  *float64    `json:"costUsd,omitempty"` // Absent if a model had no price.
 	Children *ChildUsage `json:"children,omitempty"`
 }
 
 // ChildUsage counts the tokens of a run's descendants.
 type ChildUsage struct {
 	Usage
-	Runs int `json:"runs"`
+	CostUSD *float64 `json:"costUsd,omitempty"`
+	Runs    int      `json:"runs"`
 }
 
 // GetRun reads a run.
@@ -104,7 +116,10 @@ func (GetRun) Reply() *GetRunResponse { return new(GetRunResponse) }
 
 // GetRunResponse answers GetRun.
 type GetRunResponse struct {
-	Run RunInfo `json:"run"`
+	Run    RunInfo      `json:"run"`
+	Budget BudgetStatus `json:"budget"`
+	// Output is the result of a child or a script that succeeded.
+	Output dagcbor.Raw `json:"output,omitzero"`
 }
 
 // ListRuns lists the runs of a tree, a session or an agent: the first that is
@@ -123,4 +138,34 @@ func (ListRuns) Reply() *ListRunsResponse { return new(ListRunsResponse) }
 // ListRunsResponse answers ListRuns.
 type ListRunsResponse struct {
 	Runs []RunInfo `json:"runs"`
+}
+
+// CancelRun ends a run and all its descendants.
+type CancelRun struct {
+	RunID string `json:"runId" check:"name"`
+}
+
+// Reply returns an empty response.
+func (CancelRun) Reply() *CancelRunResponse { return new(CancelRunResponse) }
+
+// CancelRunResponse answers CancelRun.
+type CancelRunResponse struct {
+	RunID    string `json:"runId"`
+	Canceled bool   `json:"canceled"` // False if all of them had ended.
+}
+
+// SignalRun ends a wait that the run is in now. Signals are not kept for later.
+type SignalRun struct {
+	RunID   string      `json:"runId" check:"name"`
+	Signal  string      `json:"signal" check:"name"`
+	Payload dagcbor.Raw `json:"payload,omitzero" check:"size=262144"`
+}
+
+// Reply returns an empty response.
+func (SignalRun) Reply() *SignalRunResponse { return new(SignalRunResponse) }
+
+// SignalRunResponse answers SignalRun.
+type SignalRunResponse struct {
+	RunID     string `json:"runId"`
+	Delivered bool   `json:"delivered"`
 }

@@ -19,6 +19,7 @@ type SessionInfo struct {
 	ParentSessionID   string            `json:"parentSessionId,omitempty"`
 	RunID             string            `json:"runId,omitempty"`
 	ChildSessionCount int               `json:"childSessionCount,omitempty"`
+	Plan              *Plan             `json:"plan,omitempty"`
 	ModelOverride     *ModelOverride    `json:"modelOverride,omitempty"`
 	Thoroughness      string            `json:"thoroughness,omitempty"`
 	ContinuedFrom     *ContinuationLink `json:"continuedFrom,omitempty"`

@@ -117,10 +117,17 @@ func (ErrorFrame) frameName() string { return FrameError }
 
 // Patch is a step of progress. Clients discard a TextDelta that comes with Done.
 type Patch struct {
-	TextDelta string    `json:"textDelta,omitempty"`
-	Done      bool      `json:"done,omitempty"`
-	Usage     *Usage    `json:"usage,omitempty"` // The run's total so far.
-	Activity  *Activity `json:"activity,omitempty"`
+	TextDelta string          `json:"textDelta,omitempty"`
+	Done      bool            `json:"done,omitempty"`
+	Usage     *Usage          `json:"usage,omitempty"` // The run's total so far.
+	Activity  *Activity       `json:"activity,omitempty"`
+	Progress  *ScriptProgress `json:"progress,omitempty"`
+}
+
+// ScriptProgress is what a script says of its own progress.
+type ScriptProgress struct {
+	Fraction *float64 `json:"fraction,omitempty"`
+	Label    string   `json:"label,omitempty"`
 }
 
 // Activity says what a turn is doing.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/dagcbor"
 )
 
 // A Frame is a message from a subscription. Ignore a Type that you do not know.
@@ -18,6 +19,10 @@ type Frame struct {
 	RunID string `json:"runId"`
 	// Event is set in a session's append.
 	Event *api.SessionEvent `json:"event"`
+	// Seq, CreatedAt and Entry are set in a run tree's append: an entry of RunID's journal.
+	Seq       int64       `json:"seq"`
+	CreatedAt int64       `json:"createdAt"`
+	Entry     dagcbor.Raw `json:"entry"`
 	// PartialID and Patch are set in a partial.
 	PartialID string    `json:"partialId"`
 	Patch     api.Patch `json:"patch"`

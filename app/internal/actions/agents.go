@@ -24,6 +24,9 @@ func createAgent(c *call, r *api.CreateAgent) (mutation, error) {
 	agent, err := fromDefinition(r.Definition)
 	return func(tx *database.Tx) (any, error) {
 		agent.Account = c.AccountID
+		if err := keepLimits(&agent.Definition, api.AgentDefinition{}, true); err != nil {
+			return nil, err
+		}
 		if err := c.checkReferences(tx, agent); err != nil {
 			return nil, err
 		}
@@ -53,10 +56,13 @@ func updateAgent(c *call, r *api.UpdateAgent) (mutation, error) {
 		if err != nil {
 			return nil, err
 		}
-		if c.access.Role != api.RoleOwner && !slices.Equal(signingKeys(before.Definition), signingKeys(agent.Definition)) {
+		if c.access.Role != api.RoleOwner && !slices.Equal(before.Definition.AllSigningKeys(), agent.Definition.AllSigningKeys()) {
 			return nil, api.Errorf(http.StatusForbidden, "Only the agent owner can change its signing keys")
 		}
 		agent.ID, agent.Account = before.ID, before.Account
+		if err := keepLimits(&agent.Definition, before.Definition, c.access.Role == api.RoleOwner); err != nil {
+			return nil, err
+		}
 		if err := c.checkReferences(tx, agent); err != nil {
 			return nil, err
 		}
@@ -77,9 +83,12 @@ func grantsOf(d api.AgentDefinition) map[string]string {
 	list := func(names []string) string {
 		return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ",")
 	}
-	grants := map[string]string{"provider": d.ModelProvider, "mcpServers": list(d.MCPServers), "signingKeys": list(signingKeys(d))}
+	grants := map[string]string{"provider": d.ModelProvider, "mcpServers": list(d.MCPServers), "signingKeys": list(d.AllSigningKeys())}
 	if grants["tools"] = "(all)"; d.Tools != nil {
 		grants["tools"] = list(*d.Tools)
+	}
+	if d.NeedsApproval != nil {
+		grants["needsApproval"] = list(*d.NeedsApproval)
 	}
 	return grants
 }

@@ -28,7 +28,10 @@ func fromDefinition(d api.AgentDefinition) (store.Agent, error) {
 	if d.Tools != nil && len(strings.Join(*d.Tools, "")) > maxGrantBytes {
 		return store.Agent{}, invalid("definition.tools must hold at most %d bytes of names", maxGrantBytes)
 	}
-	return store.Agent{Definition: d, PromptText: text}, nil
+	if d.Presets != nil {
+		err = checkPresets(*d.Presets)
+	}
+	return store.Agent{Definition: d, PromptText: text}, err
 }
 
 // readPrompt returns a prompt as clients get it back and as the model reads it.
@@ -55,10 +58,13 @@ func readPrompt(prompt api.Prompt) (blocks []api.Block, text string, err error) 
 func (s *Service) checkReferences(q database.Reader, agent store.Agent) error {
 	d := agent.Definition
 	// No action makes a signing identity on this server, so none can be named.
-	if keys := signingKeys(d); len(keys) > 0 {
+	if keys := d.AllSigningKeys(); len(keys) > 0 {
 		return invalid("Signing key not found: %s", keys[0])
 	}
-	return s.checkModel(q, agent.Account, api.ModelOverride{Provider: d.ModelProvider, Model: d.Model, ReasoningLevel: d.ReasoningLevel})
+	if err := s.checkModel(q, agent.Account, api.ModelOverride{Provider: d.ModelProvider, Model: d.Model, ReasoningLevel: d.ReasoningLevel}); err != nil {
+		return err
+	}
+	return s.checkLimits(q, agent)
 }
 
 func (s *Service) checkModel(q database.Reader, account string, choice api.ModelOverride) error {
@@ -77,16 +83,6 @@ func (s *Service) checkModel(q database.Reader, account string, choice api.Model
 		return invalid("reasoningLevel must be one of %s for model %s", strings.Join(levels, ", "), choice.Model)
 	}
 	return nil
-}
-
-// signingKeys returns the set of identities that a definition names, sorted.
-func signingKeys(d api.AgentDefinition) []string {
-	keys := slices.Clone(d.SigningKeys)
-	if d.SigningKey != "" {
-		keys = append(keys, d.SigningKey)
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
 }
 
 // distinct drops repeats from a short list, and keeps its order.

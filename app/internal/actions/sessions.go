@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -35,18 +36,19 @@ func createSession(c *call, tx *database.Tx, r *api.CreateSession) (*api.CreateS
 // checkOverride also keeps the public to the models that the owner offers, since
 // the owner pays.
 func checkOverride(c *call, q database.Reader, choice api.ModelOverride) error {
+	agent, err := store.GetAgent(q, c.access.AgentID)
+	if err != nil {
+		return err
+	}
+	model := api.ModelRef{Provider: choice.Provider, Model: choice.Model}
 	if c.access.Role == api.RoleChatter {
-		agent, err := store.GetAgent(q, c.access.AgentID)
-		if err != nil {
-			return err
-		}
 		d := agent.Definition
 		offered := append(d.EnabledModels, api.ModelRef{Provider: d.ModelProvider, Model: d.Model})
-		if !slices.Contains(offered, api.ModelRef{Provider: choice.Provider, Model: choice.Model}) {
+		if !slices.Contains(offered, model) {
 			return invalid("modelOverride must be one of the agent's enabled models")
 		}
 	}
-	return c.checkModel(q, c.access.Owner, choice)
+	return cmp.Or(c.checkModel(q, c.access.Owner, choice), c.checkPrice(q, agent, model))
 }
 
 func listSessions(c *call, q database.Reader, r *api.ListSessions) (*api.ListSessionsResponse, error) {
@@ -97,7 +99,13 @@ func getSession(c *call, q database.Reader, r *api.GetSession) (*api.GetSessionR
 	if err != nil {
 		return nil, err
 	}
-	response := &api.GetSessionResponse{Session: session.SessionInfo, SystemPromptMarkdown: prompt.System(agent)}
+	var delegated store.Run
+	if session.RunID != "" {
+		if delegated, err = store.GetRun(q, session.RunID); err != nil {
+			return nil, err
+		}
+	}
+	response := &api.GetSessionResponse{Session: session.SessionInfo, SystemPromptMarkdown: prompt.System(agent, delegated.Spec)}
 	if response.ContextWindow, err = c.contextWindow(q, agent, session); err != nil {
 		return nil, err
 	}

@@ -90,6 +90,14 @@ var table = index(
 	action{handler: writes(retrySession), access: needs(auth.Chat, onSession), once: true, answer: retryAnswer},
 	action{handler: reads(getRun), access: needs(auth.Read, onRun)},
 	action{handler: reads(listRuns), access: needs(auth.Read, selector{"RootRunID", auth.Run}, onSession, onAgent)},
+	action{handler: reads(getRunJournal), access: needs(auth.Read, onRun)},
+	action{handler: reads(getRunActivity), access: needs(auth.Read, onRun)},
+	action{handler: writes(cancelRun), access: needs(auth.Write, onRun)},
+	action{handler: writes(signalRun), access: needs(auth.Write, onRun), once: true},
+	action{handler: writes(steerRun), access: needs(auth.Write, onRun), once: true},
+	action{handler: writes(resolveBudgetPause), access: needs(auth.Write, onRun), once: true},
+	action{handler: reads(listQuestions), access: needs(auth.Read, selector{"RootRunID", auth.Run}, onAgent)},
+	action{handler: writes(answerQuestion), access: needs(auth.Write, selector{"QuestionID", auth.Question}), once: true},
 )
 
 func index(actions ...action) map[string]*action {

@@ -33,9 +33,10 @@ type Subject struct {
 
 // The subjects.
 var (
-	Agent   = Subject{func(_ database.Reader, id string) (string, error) { return id, nil }, store.ErrNoAgent}
-	Session = Subject{store.AgentOfSession, store.ErrNoSession}
-	Run     = Subject{store.AgentOfRun, store.ErrNoRun}
+	Agent    = Subject{func(_ database.Reader, id string) (string, error) { return id, nil }, store.ErrNoAgent}
+	Session  = Subject{store.AgentOfSession, store.ErrNoSession}
+	Run      = Subject{store.AgentOfRun, store.ErrNoRun}
+	Question = Subject{store.AgentOfQuestion, store.ErrNoQuestion}
 )
 
 // Require fails unless account has level on the subject with an id.

@@ -39,6 +39,7 @@ type Config struct {
 	LogFormat  string
 
 	MaxModelRuns   int
+	MaxScripts     int
 	Hold           bool
 	GenerateTitles bool
 

@@ -53,6 +53,8 @@ func groups(c *Config) []group {
 		{"Runs", []setting{
 			{name: "max-concurrent-model-runs", hint: "N", fallback: "256", set: number(&c.MaxModelRuns, 1, 10_000),
 				help: "runs that execute at once, shared fairly between accounts"},
+			{name: "max-concurrent-workflows", hint: "N", fallback: "32", set: number(&c.MaxScripts, 1, 1000),
+				help: "scripts that compute at once, each in a process of its own"},
 			{name: "session-title-generation", fallback: "on", set: onOff(&c.GenerateTitles),
 				help: "ask the agent's model to name untitled sessions"},
 			{name: "hold", set: onOff(&c.Hold),
@@ -131,7 +133,7 @@ var ignored = strings.Fields(`
 	exec-backend exec-image exec-ts-image exec-cpus exec-memory-mib exec-timeout-secs
 	exec-allow-network exec-dns exec-warm-pool exec-max-vms exec-pool-idle-ttl-secs
 	exec-pool-max-age-secs exec-max-concurrent exec-acquire-wait-secs
-	exec-memory-root-wait-secs exec-canary-secs min-free-disk-mib max-concurrent-workflows
+	exec-memory-root-wait-secs exec-canary-secs min-free-disk-mib
 	default-prompt-url docs-account docs-account-file
 	sqlite-cache-mib sqlite-mmap-mib sqlite-wal-limit-mib tool-output-store-limit-kib
 	retention retention-durable-idle-days retention-journal-days retention-mib-per-sec

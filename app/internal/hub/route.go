@@ -18,12 +18,13 @@ func (h *Hub) route(notice any) error {
 		return errors.Join(h.appendEvent(n), h.hintEvent(n.Session))
 	case store.Progress:
 		h.showProgress(n)
+		h.showRunProgress(n)
 	case store.SessionChanged:
 		h.changeSession(n.Session)
 	case store.RunChanged:
-		tree := topic{kindRun, n.Run.RootRunID}
-		broadcast(h.audience(tree, topic{kindAccount, n.Run.Account}, topic{kindJoined, n.Run.AgentID}),
-			api.ChangeFrame{Key: tree.key(), Value: n.Run})
+		h.changeRun(n.Run)
+	case store.JournalAppended:
+		h.appendEntry(n)
 	case store.AgentChanged:
 		return h.changeAgent(n)
 	case store.AccessChanged:

@@ -29,6 +29,8 @@ type opening struct {
 	current any
 	// The events after afterSeq and through lastSeq are replayed.
 	afterSeq, lastSeq int64
+	// tree is the runs to replay, whose journals afterSeq applies to.
+	tree []store.Run
 }
 
 func (h *Hub) subscribe(ctx context.Context, s *socket, caller *auth.Caller, request api.Subscribe) error {
@@ -74,8 +76,7 @@ func (o *opening) read(q database.Reader) error {
 		o.current, o.lastSeq = session.SessionInfo, session.LastSeq
 		return err
 	case kindRun:
-		run, err := store.GetRun(q, o.key.id)
-		o.current = run.Info()
+		o.tree, err = store.LatestTreeRuns(q, o.key.id, replayedRuns)
 		return err
 	}
 	return nil
@@ -109,6 +110,9 @@ func (h *Hub) open(o *opening) {
 	s.reply(api.SubscribedFrame{Key: key, AccountID: o.account})
 	if o.current != nil {
 		s.reply(api.ChangeFrame{Key: key, Value: o.current})
+	}
+	if o.key.kind == kindRun {
+		s.sendLater(func() error { return h.replayTree(o) })
 	}
 	if o.key.kind == kindSession {
 		s.sendLater(func() error { return h.replay(o) })

@@ -13,6 +13,7 @@ import (
 	"github.com/seed-agents/seed-agents/app/internal/hub"
 	"github.com/seed-agents/seed-agents/app/internal/throttle"
 	"github.com/seed-agents/seed-agents/jobs/queue"
+	"github.com/seed-agents/seed-agents/jobs/runs"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/secrets"
 	"github.com/seed-agents/seed-agents/wire/netguard"
@@ -25,6 +26,7 @@ type core struct {
 	db      *database.DB
 	hub     *hub.Hub
 	queue   *queue.Queue // nil until it has started
+	engine  *runs.Engine // nil until it has been made
 	backend *httpapi.Backend
 	// web reaches the addresses that callers and models choose.
 	web *http.Client
@@ -107,5 +109,8 @@ func (c *core) close(ctx context.Context, drainRequests func(context.Context)) e
 		ending.Go(func() { _ = c.queue.Stop(ctx) })
 	}
 	ending.Wait()
+	if c.engine != nil {
+		c.engine.Close()
+	}
 	return c.db.Close()
 }

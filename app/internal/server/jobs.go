@@ -3,7 +3,9 @@ package server
 import (
 	"context"
 	"maps"
+	"path/filepath"
 
+	"github.com/seed-agents/seed-agents/exec/script"
 	"github.com/seed-agents/seed-agents/jobs/housekeeping"
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/jobs/runs"
@@ -14,7 +16,7 @@ func (s *server) startJobs(ctx context.Context, c *core, vault *secrets.Vault) (
 	slots, workers := 0, map[string]int{housekeeping.Queue: 1}
 	if !s.config.Hold {
 		slots = s.config.MaxModelRuns
-		maps.Copy(workers, runs.Workers(slots))
+		maps.Copy(workers, runs.Workers(slots, s.config.MaxScripts))
 	}
 	jobs, err := queue.New(queue.Config{DB: c.db, Log: s.log, Observe: s.timings.Observe}, workers)
 	if err != nil {
@@ -22,10 +24,14 @@ func (s *server) startJobs(ctx context.Context, c *core, vault *secrets.Vault) (
 	}
 	engine := runs.New(runs.Config{
 		DB: c.db, Queue: jobs, Vault: vault, Tools: s.tools(c), Log: s.log,
+		Scripts: script.NewHost(script.Options{
+			CacheDir: filepath.Join(s.config.DataDir, "cache"), MaxProcesses: s.config.MaxScripts + runs.WarmScripts, Log: s.log,
+		}),
 		Slots: slots, SlotsPerAccount: s.config.Quotas.Runs, GenerateTitles: s.config.GenerateTitles,
 		Catalog: s.config.Catalog, Providers: s.providers(c.db, vault), BeforeEffect: s.beforeEffect,
 		Observe: s.timings.Observe, Count: s.timings.Count,
 	})
+	c.engine = engine
 	if err := housekeeping.Install(ctx, jobs); err != nil {
 		return nil, err
 	}

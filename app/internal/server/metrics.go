@@ -94,7 +94,7 @@ func (out samples) queues(db *database.DB) {
 	}
 	// An empty queue is a zero, not a gap in the graph.
 	jobs := map[[2]string]int{}
-	for name := range runs.Workers(1) {
+	for name := range runs.Workers(1, 0) {
 		jobs[[2]string{name, "available"}], jobs[[2]string{name, "running"}] = 0, 0
 	}
 	for _, depth := range depths {

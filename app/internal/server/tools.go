@@ -3,6 +3,7 @@ package server
 import (
 	"slices"
 
+	"github.com/seed-agents/seed-agents/exec/runtools"
 	"github.com/seed-agents/seed-agents/exec/status"
 	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/exec/verbs"
@@ -13,6 +14,6 @@ var testTools tool.Set
 
 // tools registers what agents can use.
 func (s *server) tools(c *core) tool.Set {
-	addresses := append(s.fileAddresses(c), verbs.Self(c.db), verbs.Thread(c.db), verbs.Run(c.db))
-	return slices.Concat(verbs.Tools(addresses...), tool.Set{status.Tool}, testTools)
+	addresses := append(s.fileAddresses(c), verbs.Self(c.db), verbs.Thread(c.db), verbs.Run(c.db), verbs.Ask())
+	return slices.Concat(verbs.Tools(addresses...), tool.Set{runtools.Delegate, runtools.Plan, status.Tool}, testTools)
 }

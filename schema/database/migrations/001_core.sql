@@ -86,6 +86,7 @@ CREATE TABLE sessions (
     account        TEXT NOT NULL, -- the agent's owner
     agent_id       TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
     parent_id      TEXT REFERENCES sessions ON DELETE SET NULL,
+    run_id         TEXT, -- the delegated run that it was made for
     status         TEXT NOT NULL DEFAULT 'idle',
     title          TEXT NOT NULL,
     title_source   TEXT NOT NULL DEFAULT 'system',
@@ -97,7 +98,8 @@ CREATE TABLE sessions (
     message_at     INTEGER NOT NULL DEFAULT 0,
     message_from   TEXT NOT NULL DEFAULT '',
     created_at     INTEGER NOT NULL,
-    updated_at     INTEGER NOT NULL
+    updated_at     INTEGER NOT NULL,
+    plan           BLOB
 ) STRICT;
 CREATE INDEX sessions_by_agent ON sessions (agent_id, updated_at, id);
 CREATE INDEX sessions_by_account ON sessions (account, updated_at, id);
@@ -133,6 +135,8 @@ CREATE TABLE runs (
     account         TEXT NOT NULL, -- the agent's owner
     agent_id        TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
     session_id      TEXT REFERENCES sessions ON DELETE SET NULL,
+    root_id         TEXT, -- null for a root
+    parent_id       TEXT,
     origin          TEXT NOT NULL,
     title           TEXT NOT NULL,
     timezone        TEXT NOT NULL,
@@ -147,21 +151,24 @@ CREATE TABLE runs (
 ) STRICT;
 CREATE INDEX runs_by_agent ON runs (agent_id);
 CREATE INDEX runs_by_session ON runs (session_id);
+CREATE INDEX runs_by_root ON runs (root_id) WHERE root_id IS NOT NULL;
+CREATE INDEX runs_by_parent ON runs (parent_id) WHERE parent_id IS NOT NULL;
 CREATE INDEX runs_by_gate ON runs (gate, account) WHERE gate IS NOT NULL;
 CREATE INDEX runs_live ON runs (agent_id, session_id) WHERE gate IS NOT NULL;
 
 -- (run_id, number) is a call's identity, whatever id the provider gave it.
 CREATE TABLE tool_calls (
-    run_id      TEXT NOT NULL,
+    run_id      TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
     number      INTEGER NOT NULL,
-    session_id  TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
-    round       INTEGER NOT NULL, -- 0 for a call that a person made
+    session_id  TEXT REFERENCES sessions ON DELETE CASCADE, -- null for a script's call
+    round       INTEGER NOT NULL, -- 0 for a call that a person or a script made
     provider_id TEXT NOT NULL,
     name        TEXT NOT NULL,
     class       TEXT, -- set, with intent, before an outside effect may start
     result      TEXT, -- what the model reads; null while the call is open
     images      BLOB, -- what the model sees with the result
     failed      INTEGER NOT NULL DEFAULT 0,
+    approved    INTEGER NOT NULL DEFAULT 0,
     created_at  INTEGER NOT NULL,
     arguments   TEXT NOT NULL, -- JSON, exactly as the model wrote it
     intent      BLOB, -- the bytes that a keyed effect sends

@@ -1,0 +1,88 @@
+package store
+
+import "github.com/seed-agents/seed-agents/schema/database"
+
+// Kinds of wait.
+const (
+	WaitChild    = "child"
+	WaitTimer    = "timer"
+	WaitEvent    = "event"
+	WaitQuestion = "question"
+	WaitApproval = "approval"
+	WaitBudget   = "budget" // a delegation that the budget does not cover yet
+)
+
+// Wait is an open call that no job works on.
+type Wait struct {
+	RunID     string
+	Number    int
+	Kind      string
+	TimeoutAt int64 // zero for none
+	WaitDetail
+}
+
+// WaitDetail is the part of a wait that no query selects by.
+type WaitDetail struct {
+	ChildID    string      `json:"childId,omitempty"`
+	QuestionID string      `json:"questionId,omitempty"`
+	Label      string      `json:"label,omitempty"`
+	Match      *EventMatch `json:"match,omitempty"`
+}
+
+// EventMatch says what ends an event wait: a signal, or a feed event that meets
+// all the other fields. An empty one takes any signal.
+type EventMatch struct {
+	Signal    string `json:"signal,omitempty"`
+	EventType string `json:"eventType,omitempty"`
+	Resource  string `json:"resource,omitempty"`
+	Author    string `json:"author,omitempty"`
+}
+
+// TakesSignal reports whether a signal of this name ends the wait.
+func (m EventMatch) TakesSignal(name string) bool { return m == EventMatch{} || m.Signal == name }
+
+func scanWait(row database.Row) (w Wait, err error) {
+	err = row.Scan(&w.RunID, &w.Number, &w.Kind, &w.TimeoutAt, encoded{&w.WaitDetail})
+	return w, err
+}
+
+const selectWait = `SELECT run_id, number, kind, timeout_at, detail FROM waits `
+
+// Waits lists a run's waits in the order that they began.
+func Waits(q database.Reader, runID string) ([]Wait, error) {
+	return database.All(q, scanWait, selectWait+`WHERE run_id = ? ORDER BY number`, runID)
+}
+
+// FindWait reads a wait. Its Kind is empty if the call is not waiting.
+func FindWait(q database.Reader, runID string, number int) (Wait, error) {
+	return database.One(q, scanWait, nil, selectWait+`WHERE run_id = ? AND number = ?`, runID, number)
+}
+
+// OverdueWaits lists a run's waits whose time has come, the earliest first.
+func OverdueWaits(tx *database.Tx, runID string) ([]Wait, error) {
+	return database.All(tx, scanWait, selectWait+`WHERE run_id = ? AND timeout_at BETWEEN 1 AND ? ORDER BY timeout_at, number`, runID, tx.Now)
+}
+
+// SaveWait stores a wait, in place of the one that its call had.
+func SaveWait(tx *database.Tx, w Wait) error {
+	return tx.Exec(`REPLACE INTO waits VALUES (?1, ?2, ?3, ?4, nullif(?4, 0), ?5)`, w.RunID, w.Number, w.Kind, w.TimeoutAt, encoded{w.WaitDetail})
+}
+
+// DeleteWait removes a wait.
+func DeleteWait(tx *database.Tx, w Wait) error {
+	return tx.Exec(`DELETE FROM waits WHERE run_id = ? AND number = ?`, w.RunID, w.Number)
+}
+
+// NextTimeout returns the earliest deadline without a wake job, or zero.
+func NextTimeout(q database.Reader) (int64, error) {
+	return database.Value[int64](q, `SELECT ring_at FROM waits WHERE ring_at IS NOT NULL ORDER BY ring_at LIMIT 1`)
+}
+
+// TakeTimeouts returns the runs of up to limit deadlines that have come, each
+// only once. The caller inserts their wake jobs.
+func TakeTimeouts(tx *database.Tx, limit int) ([]string, error) {
+	return runIDs(tx, `
+		UPDATE waits SET ring_at = NULL
+		WHERE (run_id, number) IN (SELECT run_id, number FROM waits WHERE ring_at <= ? ORDER BY ring_at LIMIT ?) RETURNING run_id`,
+		tx.Now, limit)
+}
