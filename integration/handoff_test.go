@@ -2,6 +2,7 @@ package integration
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -62,6 +63,16 @@ func TestHandoffs(t *testing.T) {
 		wantSame(t, "the result", output, `{"text":"oui"}`)
 		wantSame(t, "read", read(), true)
 		refuse(tr.user, &api.SteerRun{RunID: childID, Message: "x"}, http.StatusConflict, "it has ended")
+	})
+
+	treeScenario(t, server, "a message also reopens a typed result", func(t *testing.T, tr *tree) {
+		rootID := tr.launch(task(use("delegate", object{"brief": "hand", "output": countSchema})))
+		first := tr.asked("hand")
+		call(tr.user, &api.SteerRun{RunID: tr.runsOf(rootID)[1].ID, Message: "count again"})
+		first.use(use("return_result", object{"count": 1}))
+		tr.asked("hand").use(use("return_result", object{"count": 2}))
+		_, output := tr.outcomeOf(rootID)
+		wantSame(t, "the result", output, `{"count":2}`)
 	})
 
 	treeScenario(t, server, "a parent steers and cancels only its own children", func(t *testing.T, tr *tree) {
@@ -174,4 +185,16 @@ func TestAQuestionSurvivesAKill(t *testing.T) {
 	wantSame(t, "the answer that stands", tr.answer(question.ID, "a").Question.Answer, "b")
 	_, output := tr.outcomeOf(rootID)
 	wantMention(t, output, `\"answer\":\"b\"`, tr.id)
+}
+
+func TestChatFollowsAParkedTurnAndAnswersIt(t *testing.T) {
+	t.Parallel()
+	l, model := newLaptop(t), startModel(t, new(tree).obey)
+	order := task(use("delegate", object{"title": "Pick", "brief": task(asking("person", "Which?", object{"options": []string{"a", "b"}}))}))
+	l.chat(order+"\n", onModel(model)...).exit(1, "→ delegate Pick", "Which?", "a | b", "still waiting")
+	wantMention(t, l.chat("b\n", "--continue").exit(0, "Which?", "✓ Pick: succeeded").stdout.String(), `\"answer\":\"b\"`)
+
+	tooMany := task(slices.Repeat([]fakemodel.Call{delegating("x")}, 11)...)
+	answer := l.chat(tooMany+"\nmore\n").exit(0, "all 10 of its children", "more, finish or stop").stdout.String()
+	wantSame(t, "children's answers", strings.Count(answer, "echo: x"), 11)
 }

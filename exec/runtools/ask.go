@@ -21,7 +21,7 @@ const (
 )
 
 // MaxWait is the longest timeout or sleep.
-const MaxWait = 10 * 365 * 24 * time.Hour
+const MaxWait = 100 * 365 * 24 * time.Hour
 
 // Question is the request to ask a person or the parent.
 type Question struct {

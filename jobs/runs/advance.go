@@ -23,8 +23,12 @@ func (s step) advance() error {
 		return store.MoveRun(s.tx, r, api.RunRunning, store.GateParked)
 	case r.Working > 0 || r.Thinking:
 		return store.SaveProgress(s.tx, r)
-	case r.Returned:
+	case r.Returned && r.Nudges == r.Heard:
 		return s.succeed()
+	case r.Returned:
+		r.Returned = false
+		_, err := s.tell(notice("Something came up after you began that result. Take it into account, and call return_result again."))
+		return err
 	case r.BadResults >= maxBadResults:
 		return s.failUntyped("Its result did not fit its schema in three tries.")
 	case r.Nudges == r.Heard && (r.Fresh > 0 || r.Answered && r.OpenCalls > 0):

@@ -26,7 +26,7 @@ func (e *Engine) Steer(tx *database.Tx, runID string, message api.Payload) (rece
 // whyDeaf says why the run would never read a message, if it would not.
 func (s step) whyDeaf() string {
 	switch {
-	case !s.run.Live() || s.run.Returned:
+	case !s.run.Live():
 		return "it has ended"
 	case s.run.IsScript():
 		return "it is a script, which takes only signals"

@@ -97,6 +97,9 @@ func (o Options) run(ctx context.Context, c *Conversation, in input, end context
 func converse(ctx context.Context, c *Conversation, in input) error {
 	for ctx.Err() == nil {
 		text, err := in.read(ctx)
+		if errors.Is(err, io.EOF) && c.asked != nil && !in.interactive() {
+			return errUnanswered
+		}
 		if errors.Is(err, io.EOF) {
 			return nil
 		}

@@ -28,12 +28,17 @@ type Conversation struct {
 
 	// cursor is the sequence number of the last event shown.
 	cursor int64
+	// asked is set while a parked turn waits for the next line.
+	asked *request
 	// stopTurn is set while there is a turn that nobody has asked to stop.
 	stopTurn atomic.Pointer[context.CancelFunc]
 }
 
 // Say posts a message and shows its turn to the end. It returns the turn's failure.
 func (c *Conversation) Say(ctx context.Context, text string) error {
+	if c.asked != nil {
+		return c.reply(ctx, text)
+	}
 	if c.SessionID == "" {
 		created, err := call(ctx, c.Client, &api.CreateSession{AgentID: c.AgentID, ClientRequestID: rand.Text()})
 		if err != nil {
@@ -81,8 +86,8 @@ func (c *Conversation) resume(ctx context.Context) error {
 		c.recap(payload)
 		c.cursor = event.Seq
 	}
-	if earlier.Session.Status != api.SessionStreaming {
-		return nil
+	if live, _, err := c.lookAtRun(ctx); err != nil || !live && earlier.Session.Status != api.SessionStreaming {
+		return err
 	}
 	return c.watch(ctx, nil)
 }
@@ -93,6 +98,8 @@ func (c *Conversation) recap(p api.Payload) {
 		text += "…"
 	}
 	switch {
+	case p.Type == api.PayloadMessage && p.Actor == api.ActorSystem:
+		c.Screen.Note("(%s)", text)
 	case p.Type == api.PayloadMessage && p.Role == api.RoleUser:
 		c.Screen.Note("%s%s", prompt, text)
 	case p.Type == api.PayloadMessage:

@@ -173,7 +173,7 @@ func (s *Screen) tool(p api.Payload) {
 	var line string
 	switch {
 	case p.Type == api.PayloadToolCall:
-		line = "→ " + p.Name + " " + gist(p.Input, "address")
+		line = "→ " + p.Name + " " + gist(p.Input, "address", "title", "brief")
 	case p.Type == api.PayloadToolResult && p.Error != "":
 		line = "✗ " + p.Error
 	case p.Type == api.PayloadToolResult:
@@ -186,12 +186,15 @@ func (s *Screen) tool(p api.Payload) {
 	s.thinking()
 }
 
-// gist is the text of value's telling field, or else all of it as JSON.
-func gist(value dagcbor.Raw, field string) string {
+// gist is the text of the first telling field that value has, or else all of it as JSON.
+func gist(value dagcbor.Raw, telling ...string) string {
 	var fields map[string]dagcbor.Raw
-	var text string
-	if dagcbor.Unmarshal(value, &fields) == nil && dagcbor.Unmarshal(fields[field], &text) == nil && text != "" {
-		return text
+	_ = dagcbor.Unmarshal(value, &fields) // another kind of value has no fields
+	for _, field := range telling {
+		var text string
+		if dagcbor.Unmarshal(fields[field], &text) == nil && text != "" {
+			return text
+		}
 	}
 	if len(value) == 0 {
 		return ""

@@ -31,11 +31,15 @@ type turn struct {
 	failure          error
 	// lossNoted says that the screen already tells of the current outage.
 	lossNoted bool
+	// parked is true until the run is known to have ended, since the session of a
+	// parked one rests too. lookAgain then says when to look at it.
+	parked    bool
+	lookAgain <-chan time.Time
 }
 
 // watch posts message, unless nil, and shows the session until it rests.
 func (c *Conversation) watch(ctx context.Context, message *api.MessageSession) error {
-	t := &turn{Conversation: c, message: message, after: c.cursor, seen: map[string]bool{}, logged: message == nil, answered: message == nil}
+	t := &turn{Conversation: c, message: message, after: c.cursor, seen: map[string]bool{}, logged: message == nil, answered: message == nil, parked: true}
 	stopWanted, wantStop := context.WithCancel(context.Background())
 	defer wantStop()
 	c.stopTurn.Store(&wantStop)
@@ -77,6 +81,8 @@ func (t *turn) run(ctx context.Context, stopWanted <-chan struct{}) error {
 			mayRest, err = t.apply(ctx, u)
 		case t.failure = <-posted:
 			t.answered, mayRest = true, true
+		case <-t.lookAgain:
+			mayRest = true
 		case <-stopWanted:
 			if unsent != nil {
 				return nil
@@ -138,7 +144,7 @@ func (t *turn) noteLoss() {
 	}
 }
 
-// settle shows the rest of the turn if it is over.
+// settle shows the rest of the turn if it is over, or waits for the person.
 func (t *turn) settle(ctx context.Context) (over bool, err error) {
 	var state *api.GetSessionResponse
 	err = persist(ctx, func() (err error) {
@@ -157,7 +163,19 @@ func (t *turn) settle(ctx context.Context) (over bool, err error) {
 			return false, err
 		}
 	}
-	return true, nil
+	if !t.logged || !t.parked {
+		return true, nil
+	}
+	live, asked, err := t.lookAtRun(ctx)
+	if t.asked = asked; asked != nil {
+		t.Screen.Finish()
+		t.Screen.Heading("%s", asked.text)
+	}
+	t.parked, t.lookAgain = live, time.After(parkedPoll)
+	if err != nil || live {
+		return asked != nil, err
+	}
+	return t.settle(ctx) // it may have ended since its log was read
 }
 
 func (t *turn) show(ctx context.Context, event api.SessionEvent) error {
