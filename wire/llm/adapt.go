@@ -17,7 +17,9 @@ type adaptation struct {
 	fullHistory bool
 	// noState is set when the provider cannot verify the reasoning state in this history.
 	noState bool
-	// noThinking is set when it demands reasoning state that this history lacks.
+	// noImages is set when it cannot read an image, which would otherwise fail every later request.
+	noImages bool
+	// noThinking is set when it refuses the thinking that was asked for, as Claude does in a turn that began without.
 	noThinking bool
 }
 

@@ -56,7 +56,7 @@ func (c chat) encode(a *attempt) (outgoing, error) {
 	if a.System != "" {
 		body = append(appendString(append(body, `{"role":"system","content":`...), a.System), '}')
 	}
-	body, err = appendHistory(body, a.History, !a.noState && !a.noEcho, nil)
+	body, err = a.appendHistory(body, a.History, nil)
 	out.body = append(body, "]}"...)
 	return out, err
 }
@@ -114,7 +114,7 @@ func (chat) appendUser(dst []byte, message Message) []byte {
 		dst = append(appendString(append(dst, `{"type":"text","text":`...), message.Text), '}')
 	}
 	for _, image := range message.Images {
-		dst = append(image.appendURL(appendItem(dst, `,{"type":"image_url","image_url":{"url":`)), "}}"...)
+		dst = appendImage(dst, image, `,{"type":"image_url","image_url":{"url":`+image.urlStart(), `"}}`, `,{"type":"text","text":`, "}")
 	}
 	return append(dst, "]}"...)
 }

@@ -21,6 +21,8 @@ const (
 	// answerRoom is the part of the cap that a thinking budget leaves for the answer.
 	answerRoom      = 1024
 	maxClaudeCallID = 64
+	// maxClaudeImage is 5 MiB in base64.
+	maxClaudeImage = 5 << 20 / 4 * 3
 )
 
 var (
@@ -64,7 +66,7 @@ func (c claude) encode(a *attempt) (outgoing, error) {
 		}
 		body = append(body, "}]"...)
 	}
-	body, err = appendHistory(append(body, `,"messages":[`...), a.History, !a.noState, claudeMarks(a))
+	body, err = a.appendHistory(append(body, `,"messages":[`...), a.History, claudeMarks(a))
 	out.body = append(body, "]}"...)
 	return out, err
 }
@@ -158,8 +160,8 @@ func appendClaudeInput(dst []byte, message Message) []byte {
 	}
 	dst = appendString(append(dst, `{"type":"text","text":`...), filled(message.Text))
 	for _, image := range message.Images {
-		dst = append(dst, `},{"type":"image","source":{"type":"base64","media_type":"`+image.MimeType+`","data":"`...)
-		dst = append(image.appendBase64(dst), `"}`...)
+		source := `},{"type":"image","source":{"type":"base64","media_type":"` + image.MimeType + `","data":"`
+		dst = appendImage(dst, image, source, `"}`, `},{"type":"text","text":`, "")
 	}
 	return dst
 }

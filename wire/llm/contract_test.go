@@ -98,7 +98,7 @@ func takesForeignHistory(t *testing.T, offer fakemodel.Offer) {
 		history = append(history, continued(mustAsk(t, source.model(), hello).Message)[1:]...)
 	}
 	r := newRig(t, offer, fakemodel.Text("ok"))
-	if strings.Contains(offer.Model, "haiku") { // with a thinking budget this takes a second request: see TestRefusalsAreAdaptedTo
+	if strings.Contains(offer.Model, "haiku") { // with a thinking budget this takes a second request: see TestStateThatIsRefusedIsLeftOut
 		r.config.ReasoningLevel = ""
 	}
 	mustAsk(t, r.model(), history...)
@@ -169,6 +169,14 @@ func showsImages(t *testing.T, offer fakemodel.Offer) {
 	}
 	if !slices.Equal(got, want) || !strings.Contains(r.last().LastUserText(), "Image omitted") {
 		t.Errorf("sent %s", r.last().Raw)
+	}
+
+	// An image that the provider cannot read stays in the history, and must not end the conversation.
+	r = newRig(t, offer, fakemodel.Failure(400, "Could not process image"), fakemodel.Text("ok"))
+	r.config.Vision = true
+	mustAsk(t, r.model(), hello, llm.Message{Role: llm.RoleUser, Images: history[2].Images[:1]})
+	if sent := string(r.last().Raw); strings.Contains(sent, "anBlZw==") || !strings.Contains(sent, "the provider refused an image") {
+		t.Errorf("sent %s", sent)
 	}
 }
 

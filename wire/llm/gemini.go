@@ -70,7 +70,7 @@ func (g gemini) encode(a *attempt) (outgoing, error) {
 	if !isBlank(a.System) {
 		body = append(appendString(append(body, `,"systemInstruction":{"parts":[{"text":`...), a.System), "}]}"...)
 	}
-	body, err = appendHistory(append(body, `,"contents":[`...), a.History, !a.noState, geminiMarks())
+	body, err = a.appendHistory(append(body, `,"contents":[`...), a.History, geminiMarks())
 	return outgoing{path: g.path, body: append(body, "]}"...)}, err
 }
 
@@ -135,7 +135,7 @@ func (g gemini) appendMessages(history []byte, messages []Message) []byte {
 		default:
 			history = appendString(append(history, `,{"role":"user","parts":[{"text":`...), filled(message.Text))
 			for _, image := range message.Images {
-				history = append(image.appendBase64(append(history, `},{"inlineData":{"mimeType":"`+image.MimeType+`","data":"`...)), `"}`...)
+				history = appendImage(history, image, `},{"inlineData":{"mimeType":"`+image.MimeType+`","data":"`, `"}`, `},{"text":`, "")
 			}
 			history = append(history, "}]}"...)
 		}

@@ -18,6 +18,9 @@ const (
 	markState = 's'
 	// markStandIn holds what is sent in its place.
 	markStandIn = 'i'
+	// markImage holds an image, and markNote what is sent if the provider refuses it.
+	markImage = 'p'
+	markNote  = 'n'
 	// markCall and markResult hold what ties a result to its call.
 	markCall   = 'c'
 	markResult = 'r'
@@ -32,21 +35,36 @@ func appendMark(dst []byte, kind byte, payload string) []byte {
 	return append(append(append(dst, markEdge, kind), payload...), markEdge)
 }
 
-// appendHistory continues a JSON list with the history. It resolves marks of
-// state itself, and passes the others to resolve.
-func appendHistory(dst []byte, history [][]byte, withState bool, resolve func(dst []byte, kind byte, payload []byte) []byte) ([]byte, error) {
-	edge := []byte{markEdge}
+// appendImage appends an image's data between before and after, and a note as its stand-in, between noteBefore and noteAfter.
+func appendImage(dst []byte, image Image, before, after, noteBefore, noteAfter string) []byte {
+	dst = base64.StdEncoding.AppendEncode(append(append(dst, markEdge, markImage), before...), image.Data)
+	dst = append(append(dst, after...), markEdge)
+	return appendMark(dst, markNote, noteBefore+`"[Image omitted: the provider refused an image in this conversation.]"`+noteAfter)
+}
+
+// appendHistory continues a JSON list with a history. It resolves the marks of
+// state and images itself, and passes the others to resolve.
+func (a *attempt) appendHistory(dst []byte, history [][]byte, resolve func(dst []byte, kind byte, payload []byte) []byte) ([]byte, error) {
+	edge, withState := []byte{markEdge}, !a.noState && !a.noEcho
 	for _, rest := range history {
 		for len(rest) > 0 {
 			var plain, mark []byte
 			plain, rest, _ = bytes.Cut(rest, edge)
 			mark, rest, _ = bytes.Cut(rest, edge)
-			switch dst = appendItem(dst, plain); {
-			case len(mark) == 0:
-			case mark[0] != markState && mark[0] != markStandIn:
-				dst = resolve(dst, mark[0], mark[1:])
-			case withState == (mark[0] == markState):
-				dst = appendItem(dst, mark[1:])
+			if dst = appendItem(dst, plain); len(mark) == 0 {
+				continue
+			}
+			switch kind, payload := mark[0], mark[1:]; kind {
+			case markState, markStandIn:
+				if withState == (kind == markState) {
+					dst = appendItem(dst, payload)
+				}
+			case markImage, markNote:
+				if a.hasImages = true; a.noImages == (kind == markNote) {
+					dst = appendItem(dst, payload)
+				}
+			default:
+				dst = resolve(dst, kind, payload)
 			}
 		}
 	}
@@ -72,6 +90,8 @@ func (m *model) showable(message Message) (text string, images []Image) {
 			text = addLine(text, "[Image omitted: only PNG, JPEG, GIF and WebP can be shown.]")
 		case image.MimeType == "image/gif" && isGemini(m.Model):
 			text = addLine(text, "[Image omitted: this model cannot read GIF.]")
+		case len(image.Data) > maxClaudeImage && isClaude(m.Model):
+			text = addLine(text, "[Image omitted: it is larger than this model's limit of 3.75 MiB.]")
 		default:
 			images = append(images, image)
 		}
@@ -118,11 +138,8 @@ func filled(text string) string {
 	return text
 }
 
-func (i Image) appendBase64(dst []byte) []byte { return base64.StdEncoding.AppendEncode(dst, i.Data) }
-
-func (i Image) appendURL(dst []byte) []byte {
-	return append(i.appendBase64(append(dst, `"data:`+i.MimeType+`;base64,`...)), '"')
-}
+// urlStart opens a data URL.
+func (i Image) urlStart() string { return `"data:` + i.MimeType + ";base64," }
 
 // object returns the arguments, even of a call that the server made up and that has not been through Stream.
 func (c Call) object() string {

@@ -182,3 +182,13 @@ func TestOutputCap(t *testing.T) {
 		}
 	}
 }
+
+func TestClaudeIsSparedAnImageOverItsLimit(t *testing.T) {
+	model := newRig(t, fakemodel.OfferNamed("bedrock signed")).model()
+	for size, omitted := range map[int]bool{3_932_160: false, 3_932_161: true} {
+		encoded := model.Append(nil, llm.Message{Role: llm.RoleUser, Images: []llm.Image{{MimeType: "image/png", Data: make([]byte, size)}}})
+		if bytes.Contains(encoded, []byte("limit of 3.75 MiB")) != omitted || (len(encoded) < size) != omitted {
+			t.Errorf("an image of %d bytes took %d", size, len(encoded))
+		}
+	}
+}

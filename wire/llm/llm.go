@@ -173,6 +173,9 @@ type Request struct {
 	// CacheKey names the conversation that this request continues. With it, the
 	// provider is asked to cache the prompt. Leave it out of a one-off request.
 	CacheKey string
+
+	// needsImages makes the refusal of an image a failure.
+	needsImages bool
 }
 
 // Reply is a model's complete answer. Its Message has text, calls or both.

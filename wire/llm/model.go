@@ -46,7 +46,8 @@ type attempt struct {
 	adaptation
 	answer
 	// sent is the size of the request's body.
-	sent int
+	sent      int
+	hasImages bool
 	// continued is set if the request names a stored response. input is what it stands for.
 	continued bool
 	input     []byte
@@ -119,6 +120,7 @@ func (m *model) Stream(ctx context.Context, request Request, onText func(delta s
 		}
 		if refusal, ok := errors.AsType[*Error](err); ok && a.wasRefused(refusal) {
 			m.format.adapt(a, refusal)
+			a.noImages = a.noImages || a.hasImages && !a.needsImages && refusal.says("image")
 		}
 		if a.adaptation == adapted || tries > maxAdaptations {
 			return Reply{Usage: a.usage}, presentable(err, m.secrets)

@@ -78,7 +78,7 @@ func (c *Check) set(status, format string, args ...any) {
 }
 
 func (p *probe) request(model Model) Request {
-	request, question := Request{MaxOutputTokens: probeOutput}, Message{Role: RoleUser, Text: "What colour is snow?"}
+	request, question := Request{MaxOutputTokens: probeOutput, needsImages: true}, Message{Role: RoleUser, Text: "What colour is snow?"}
 	if p.vision.Status == "" {
 		square := image.NewPaletted(image.Rect(0, 0, 64, 64), color.Palette{color.RGBA{R: 255, G: 255, A: 255}})
 		var encoded bytes.Buffer

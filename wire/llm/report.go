@@ -68,7 +68,7 @@ func reportedError(body string, status int) *Error {
 	}
 	failure := &Error{Message: messageOf(report, body, status), Status: status, report: strings.ToLower(body)}
 	var codes []string
-	for _, field := range []string{"code", "status", "status_code", "type"} {
+	for _, field := range []string{"code", "status", "status_code", "type", "error"} {
 		value := strings.ToLower(report.Get(field).String())
 		codes = append(codes, value)
 		if code, err := strconv.Atoi(value); err == nil && failure.Status == 0 && code >= 400 && code < 600 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"net/http"
+	"slices"
 	"strconv"
 )
 
@@ -53,7 +54,7 @@ func (r *responses) encode(a *attempt) (outgoing, error) {
 	if system != "" {
 		body = append(appendString(append(body, `{"role":"system","content":`...), system), '}')
 	}
-	if body, err = appendHistory(body, a.History, !a.noState, nil); err != nil {
+	if body, err = a.appendHistory(body, a.History, nil); err != nil {
 		return out, err
 	}
 	a.input = body[start:]
@@ -115,7 +116,7 @@ func (r *responses) lastStored(a *attempt) (last storedResponse, usable bool) {
 }
 
 func (r *responses) keepStored(a *attempt, id string, reply Message) {
-	input, err := appendHistory(a.input[:len(a.input):len(a.input)], [][]byte{r.appendReply(nil, reply)}, true, nil)
+	input, err := a.appendHistory(slices.Clip(a.input), [][]byte{r.appendReply(nil, reply)}, nil)
 	if err == nil {
 		r.Memory.keep(r.keyFor("response", r.Model, a.CacheKey), storedResponse{id, len(input), maphash.Bytes(inputSeed, input)})
 	}
@@ -132,7 +133,7 @@ func (r *responses) appendMessages(history []byte, messages []Message) []byte {
 		default:
 			history = appendString(append(history, `,{"role":"user","content":[{"type":"input_text","text":`...), message.Text)
 			for _, image := range message.Images {
-				history = image.appendURL(append(history, `},{"type":"input_image","detail":"auto","image_url":`...))
+				history = appendImage(history, image, `},{"type":"input_image","detail":"auto","image_url":`+image.urlStart(), `"`, `},{"type":"input_text","text":`, "")
 			}
 			history = append(history, "}]}"...)
 		}
