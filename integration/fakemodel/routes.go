@@ -69,7 +69,7 @@ func (s *Server) routes() http.Handler {
 func (s *Server) admits(w http.ResponseWriter, r *http.Request, body []byte, to route) bool {
 	got, want := r.Header.Get("Authorization"), "Bearer "+s.apiKey
 	switch {
-	case to.vendor == "anthropic" && got == "": // its SDKs differ in which header they use
+	case to.vendor == "anthropic":
 		got, want = r.Header.Get("X-Api-Key"), s.apiKey
 	case to.vendor == "google":
 		got, want = r.Header.Get("X-Goog-Api-Key"), s.apiKey

@@ -1,5 +1,6 @@
 // Takes two turns with the fake provider through each vendor's own SDK, and prints what the SDK understood.
 // The second request holds the first reply as the SDK assembled it.
+// Anthropic's SDK is held below 1.0, from which it speaks a later version of the API than the server does.
 //
 // Usage: node vendors.js API_KEY TYPE=URL...
 import Anthropic from '@anthropic-ai/sdk'

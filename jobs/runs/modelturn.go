@@ -127,7 +127,7 @@ func (e *Engine) prepare(q database.Reader, runID string) (*request, error) {
 	if r.draft, err = e.histories.Assemble(q, r.model, turn); err != nil {
 		return nil, err
 	}
-	r.System, r.History = prompt.System(turn.Agent, run.Spec), r.draft.History
+	r.System, r.History, r.CacheKey = prompt.System(turn.Agent, run.Spec), r.draft.History, run.SessionID
 	r.most = e.mostOf(r.model, r.meta, r.draft.Ceiling(r.meta.Model, prompt.FixedCeiling(r.System, r.Tools)))
 	if r.most.Cost == nil && turn.Budget.NeedsPrice() {
 		return nil, misconfigured("%s", NoPrice(r.meta.Provider, r.meta.Model))
