@@ -61,8 +61,12 @@ func (c *chat) reply(replies cues, r *fakemodel.Request) fakemodel.Response {
 		if message.Role == "assistant" {
 			given++
 		}
+		// A server may leave earlier calls out of a resumed turn, which would upset the count.
+		if slices.ContainsFunc(message.Calls, func(call fakemodel.Call) bool { return call.Name == "delegate" }) {
+			break
+		}
 		cue := cuePattern.FindStringSubmatch(message.Text)
-		if message.Role != "user" || cue == nil || strings.HasPrefix(message.Text, "<context>") {
+		if message.Role != "user" || cue == nil || strings.HasPrefix(message.Text, "<context>") || strings.HasPrefix(message.Text, "<background") {
 			continue
 		}
 		if cue[1] == "hold" {
@@ -97,10 +101,12 @@ func (c *chat) look(label string) {
 }
 
 func (c *chat) settle() {
-	for slices.ContainsFunc(items(c.setUp("ListRuns", c.session), "runs"), func(run any) bool { return at(run, "finishedAt") == nil }) {
+	for slices.ContainsFunc(items(c.setUp("ListRuns", c.session), "runs"), isLive) {
 		c.pause()
 	}
 }
+
+func isLive(run any) bool { return at(run, "finishedAt") == nil }
 
 func items(value any, path string) list {
 	found, _ := at(value, path).(list)

@@ -23,7 +23,8 @@ var known = []rule{
 	because("Later fields",
 		`\.(contextWindow|publicChat|sessionCount|protocol|minClientProtocol|thoroughness|meta\.turn|meta\.reasoningLevel): absent ->`,
 		`(agent|session|value|agents\.\d+|sessions\.\d+)\.activity: absent ->`, `value\.session: absent ->`,
-		`^tools: .*event\.meta: absent -> \{"model"`, `headers\.(X-Agents-Protocol|Access-Control-Expose-Headers): absent ->`,
+		`event\.meta: absent -> \{"model"`, `headers\.(X-Agents-Protocol|Access-Control-Expose-Headers): absent ->`,
+		`spawns\.length: 0 -> 1`, `\.output\.delegation: absent ->`,
 		`UpdateSession with thoroughness: status: 400 -> 200`, `^paging: GetSession (last 2|before 3): body\.(events|hasMoreBefore)`),
 	because("Later actions and routes",
 		`: (GetSessionEvent|ListAgentMemoryDir|SetAgentPublicChat) [^:]*: status: 400 -> 200`, `^routes: \w+ /hm/api/.*: status: 404 -> 20`,
@@ -62,8 +63,19 @@ var known = []rule{
 	because("A turn without a reply",
 		`\.usage: \{"cacheRead":0,"cacheWrite":0,"input":0,"output":0,"total":0\} -> absent`,
 		`^frames: (live refused|a stopped turn): (order|frames\.sessions (done|thinking)):`),
+	because("A run's `usage`",
+		`^(delegation|plans|scripts|signals): .*\.usage\.(input: 10 -> [2-5]0|output: 5 -> [12][05]|total: 15 -> (30|45|60|75)|children: absent -> .*)$`,
+		`\.costUsd: absent ->`),
+	because("More about runs",
+		`GetRun [^:]*: body\.(budget|output): absent ->`, `read ~/self: body\.output\.budget: absent ->`,
+		`^(delegation|plans|scripts|signals): .*(\.(config|value\.childRunCount|parentToolCallId|runId|answerWith|ownerRunId|settledAt|error\.(line|stack|tool|callSeq)): absent ->|event\.meta: absent -> \{\}$)`),
+	because("Journals", `\.entry\.key: "(sleep|wait)\|.* -> absent$`, `\.entry\.input\.(brief: absent ->|input: .* -> absent$)`),
+	because("Run trees",
+		`children of detached: sessions\.0\.events\.0\.event\.rawMarkdown: .* -> absent$`, `ListRuns continuing: body\.runs\.0\.childRunCount: 2 -> 1`,
+		`live after a signal: frames\.workflow run at depth 1 queued: .* -> absent$`, `log of sleeping: events\.length: 3 -> 4`),
 	because("File names", `^downloads: .*download-\d+\.txt" -> "downloads/download\.txt"`, `UploadSessionAttachment long name: body\.attachment\.name:`),
 	because("`hasSecrets`", `with another reference: body\.provider\.hasSecrets: true -> false`),
+	because("An unreachable provider", `ListProviderModels unreachable: status: 500 -> 502`),
 	because("Additions",
 		`^routes: .*body\.storage: absent ->`, `^subscriptions: [^:]*: key: absent ->`, `AcceptAgentInvite to the member: frames\.hint agent-collaborators-changed: absent ->`),
 	because("Refusals outside the protocol", `POST /agents/ws: status: 400 -> 404`, `^envelopes: a list, in words:`),
@@ -71,7 +83,6 @@ var known = []rule{
 	// Not served.
 	because("Callable tools", `call an unknown tool: body\.(error|output):`, `read ~/self: body\.output\.grants: .* -> absent`),
 	because("Triggers", `read ~/self: body\.output\.triggers: \[\] -> absent`),
-	because("Subscription sign-in", `SetModelProvider by subscription: status: 200 -> 400`),
 }
 
 func knownReason(d difference) string {

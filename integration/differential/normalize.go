@@ -12,7 +12,7 @@ import (
 
 var (
 	uuidPattern = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	momentKey   = regexp.MustCompile(`At$|^(at|since|updatedBefore)$`)
+	momentKey   = regexp.MustCompile(`At$|^(at|since|updatedBefore|value)$`)
 	durationKey = regexp.MustCompile(`Ms$|^uptime$`)
 	// Text under these keys is written for people or models, in each server's own words.
 	wordingKey = regexp.MustCompile(`^(message|error|summary|markdown|systemPromptMarkdown|codeExecReason|guidance|stack|detail|note)$`)
@@ -66,6 +66,9 @@ func normalize(names *strings.Replacer, key string, value any) any {
 		if _, isBlock := v["annotations"]; isBlock && key == "block" && !strings.HasPrefix(fmt.Sprint(v["id"]), ownBlockPrefix) {
 			fields["id"] = "<block>"
 		}
+		if v["actor"] == "system" && v["content"] != nil {
+			fields["content"] = "<wording>"
+		}
 		// Clients look these up by id, so their order is free.
 		if agents, ok := fields["agents"].(list); ok && v["_"] == "ListSessionsResponse" {
 			slices.SortFunc(agents, func(a, b any) int { return strings.Compare(show(at(a, "id")), show(at(b, "id"))) })
@@ -85,7 +88,7 @@ func normalize(names *strings.Replacer, key string, value any) any {
 		if v != "" && wordingKey.MatchString(key) {
 			return "<wording>"
 		}
-		if v != "" && key == "partialId" {
+		if v != "" && (key == "partialId" || key == "waitId") {
 			return "<id>"
 		}
 		return uuidPattern.ReplaceAllString(names.Replace(v), "<id>")

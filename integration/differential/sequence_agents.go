@@ -4,10 +4,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/seed-agents/seed-agents/integration/fakemodel"
 )
 
 func init() {
 	sequences["providers"] = providers
+	sequences["models"] = models
 	sequences["agents"] = agents
 	sequences["definitions"] = definitions
 	sequences["sharing"] = sharing
@@ -63,6 +66,30 @@ func providers(s *side) {
 	a.do("first", "DeleteModelProvider", obj{"name": "first"})
 	a.do("again", "DeleteModelProvider", obj{"name": "first"})
 	a.do("one", "ListModelProviders", nil)
+}
+
+func models(s *side) {
+	a := s.account("owner")
+	model := fakemodel.Start(fakemodel.Sequence(fakemodel.Text("Hi.")), fakemodel.WithAPIKey("sk-1"), fakemodel.WithModels("zeta", "alpha", worldly))
+	defer model.Close()
+	a.setUp("SetSecret", obj{"name": "key", "value": []byte("sk-1")})
+	keyed := obj{"type": "custom", "baseUrl": model.URL, "secretRefs": obj{"apiKey": "key"}}
+	configs := map[string]obj{
+		"fake": keyed, "without a key": with(keyed, obj{"secretRefs": absent{}}), "with a missing key": with(keyed, obj{"secretRefs": obj{"apiKey": "none"}}),
+		"of an unknown type": with(keyed, obj{"type": "abacus"}), "unreachable": with(keyed, obj{"baseUrl": "http://127.0.0.1:1/v1"}),
+	}
+	for _, name := range slices.Sorted(maps.Keys(configs)) {
+		a.setUp("SetModelProvider", obj{"name": name, "provider": configs[name]})
+		a.do(name, "ListProviderModels", obj{"provider": name})
+	}
+	a.do("unknown", "ListProviderModels", obj{"provider": "none"})
+	s.account("stranger").do("of another's agent", "ListProviderModels", obj{"provider": "fake", "agentId": a.newAgent("agent")})
+
+	// Only refusals, because a sign-in that went on would reach OpenAI.
+	a.do("switched off", "StartProviderOAuth", obj{"providerType": "openai"})
+	for _, action := range []string{"SubmitProviderOAuthCode", "GetProviderOAuthStatus", "CancelProviderOAuth"} {
+		a.do("unknown", action, obj{"loginId": unknownID, "code": "x"})
+	}
 }
 
 func agents(s *side) {

@@ -172,6 +172,11 @@ func failures(s *side) {
 	c.do("succeeding", "RetrySession", c.session)
 	c.look("retried")
 
+	busy := fakemodel.Start(fakemodel.Sequence(fakemodel.Failure(http.StatusServiceUnavailable, "Busy"), fakemodel.Text("Now.")))
+	defer busy.Close()
+	c.setUp("SetModelProvider", obj{"name": "fake", "provider": obj{"type": "custom", "baseUrl": busy.URL}})
+	c.turn("passing-failure")
+
 	c.setUp("SetModelProvider", obj{"name": "fake", "provider": obj{"type": "custom", "baseUrl": model.URL, "secretRefs": obj{"apiKey": "none"}}})
 	c.turn("without-its-key")
 	c.setUp("DeleteModelProvider", obj{"name": "fake"})
