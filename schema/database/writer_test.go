@@ -238,3 +238,16 @@ func TestCommitsAreSafeFromPowerLoss(t *testing.T) {
 		t.Errorf("SQLite %s can be corrupted by a race between writes and checkpoints (%v)", version, err)
 	}
 }
+
+// SQLite rolls back by itself like this when the disk is full.
+func TestNothingCommitsAfterATransactionIsLost(t *testing.T) {
+	db := openNotes(t)
+	err := db.Write(t.Context(), func(tx *Tx) error {
+		return errors.Join(note(tx, "before"), tx.Exec(`ROLLBACK`), note(tx, "after"))
+	})
+	if err == nil {
+		t.Error("the write succeeded")
+	}
+	check(t, db.Write(t.Context(), func(tx *Tx) error { return note(tx, "next") }))
+	wantNotes(t, db, "next")
+}
