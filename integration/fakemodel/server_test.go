@@ -21,14 +21,20 @@ func history(messages ...string) string {
 	return `{"model":"m","stream":true,"tools":[` + tool + `],"messages":[` + strings.Join(messages, ",") + `]}`
 }
 
-func post(t *testing.T, server *fakemodel.Server, body string) *http.Response {
+// answer is a response whose body is closed with the test.
+type answer struct {
+	StatusCode int
+	Body       io.Reader
+}
+
+func post(t *testing.T, server *fakemodel.Server, body string) answer {
 	t.Helper()
 	response, err := http.Post(server.URL+"/chat/completions", "application/json", strings.NewReader(body))
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = response.Body.Close() })
-	return response
+	return answer{response.StatusCode, response.Body}
 }
 
 func TestRefusesWhatAProviderWould(t *testing.T) {

@@ -121,12 +121,12 @@ func (chat) appendUser(dst []byte, message Message) []byte {
 
 func (c chat) appendReply(dst []byte, message Message) []byte {
 	dst = append(dst, `,{"role":"assistant","content":`...)
-	if message.Text == "" {
+	thinking, state := cutInline(c.stateMembers(message.Opaque))
+	if thinking+message.Text == "" {
 		dst = append(dst, "null"...)
 	} else {
-		dst = appendString(dst, message.Text)
+		dst = appendString(dst, thinking+message.Text)
 	}
-	state := c.stateMembers(message.Opaque)
 	dst = appendMark(dst, markState, state)
 	if c.needsReasoning && !strings.HasPrefix(state, `,"reasoning_content":`) {
 		dst = appendMark(dst, markState, `,"reasoning_content":""`)

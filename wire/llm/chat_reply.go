@@ -18,6 +18,7 @@ type chatReply struct {
 	*answer
 	model     *model
 	reasoning chatReasoning
+	inline    inlineThinking
 	calls     chatCalls
 }
 
@@ -110,15 +111,22 @@ func (r *chatReply) addDelta(delta gjson.Result) error {
 // addContent takes a string or a list of typed parts.
 func (r *chatReply) addContent(content gjson.Result) {
 	if !content.IsArray() {
-		r.addText(content)
+		r.addPiece(content)
 		return
 	}
 	for _, part := range content.ForEach {
 		if part.Get("type").Str == "text" {
-			r.addText(part.Get("text"))
+			r.addPiece(part.Get("text"))
 		} else {
 			r.size += len(part.Raw)
 		}
+	}
+}
+
+func (r *chatReply) addPiece(text gjson.Result) {
+	if text.Type == gjson.String {
+		r.wrote(len(text.Str))
+		r.emit(r.text.add(r.inline.add(text.Raw)))
 	}
 }
 
@@ -143,5 +151,7 @@ func (r *chatReply) complete() (Message, error) {
 		return Message{}, endedEarly()
 	}
 	r.truncated = slices.Contains(truncatedReasons, r.finish)
-	return Message{Calls: r.calls.complete(r.model, r.truncated), Opaque: r.model.opaqueMembers(r.reasoning.members())}, nil
+	r.emit(r.text.add(r.inline.finish(r.truncated || len(r.calls) > 0)))
+	state := append(r.inline.member(), r.reasoning.members()...)
+	return Message{Calls: r.calls.complete(r.model, r.truncated), Opaque: r.model.opaqueMembers(state)}, nil
 }

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -99,6 +101,30 @@ func failsWhenCut(t *testing.T, offer fakemodel.Offer) {
 	}
 }
 
+// survivesScrambling drops, repeats and swaps events. Whatever reply comes of that must be fit to send again.
+func survivesScrambling(t *testing.T, offer fakemodel.Offer) {
+	r := newRig(t, offer, thoughtful)
+	recording, model := r.record(), r.model()
+	mustAsk(t, model, hello)
+	events, random := strings.SplitAfter(recording.body.String(), "\n\n"), rand.New(rand.NewPCG(5, 6))
+	for range 30 {
+		scrambled := slices.Clone(events)
+		for range 1 + random.IntN(3) {
+			i, j := random.IntN(len(events)), random.IntN(len(events))
+			scrambled[i], scrambled[j] = scrambled[j], []string{"", scrambled[i], scrambled[j]}[random.IntN(3)]
+		}
+		recording.replay(strings.Join(scrambled, ""))
+		reply, err := ask(t, model, hello)
+		if err != nil {
+			continue
+		}
+		_, _ = ask(t, model, continued(stored(t, reply.Message))...)
+		if !json.Valid(recording.sent) || slices.ContainsFunc(reply.Message.Calls, func(c llm.Call) bool { return !json.Valid([]byte(c.Arguments)) }) {
+			t.Fatalf("%q gave %+v, which went back as %s", scrambled, reply.Message, recording.sent)
+		}
+	}
+}
+
 func endsStalls(t *testing.T, offer fakemodel.Offer) {
 	r := newRig(t, offer, fakemodel.Response{Text: "half", Hang: true})
 	ctx, cancel := context.WithCancel(t.Context())
@@ -132,6 +158,7 @@ type recording struct {
 	header    http.Header
 	body      bytes.Buffer
 	replaying bool
+	sent      []byte
 }
 
 func (r *rig) record() *recording {
@@ -144,6 +171,7 @@ func (r *recording) replay(body string) { r.body, r.replaying = *bytes.NewBuffer
 
 func (r *recording) RoundTrip(request *http.Request) (*http.Response, error) {
 	if r.replaying {
+		r.sent, _ = io.ReadAll(request.Body) // from memory
 		return &http.Response{StatusCode: http.StatusOK, Header: r.header, Body: io.NopCloser(iotest.OneByteReader(&r.body))}, nil
 	}
 	response, err := r.next.RoundTrip(request)

@@ -27,6 +27,7 @@ var contract = map[string]func(*testing.T, fakemodel.Offer){
 	"classifies failures":                classifiesFailures,
 	"reads any legal framing":            readsAnyFraming,
 	"fails on a stream cut at any point": failsWhenCut,
+	"survives scrambled events":          survivesScrambling,
 	"ends a stall and obeys a cancel":    endsStalls,
 	"hides a rejected key":               hidesTheKey,
 	"lists models":                       listsModels,

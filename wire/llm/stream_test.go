@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,6 +46,32 @@ func TestCharactersSplitBetweenChunks(t *testing.T) {
 	if want := "a😀€\\ud83d\uFFFD\uFFFD"; reply.Message.Text != want {
 		t.Errorf("got %q, want %q", reply.Message.Text, want)
 	}
+}
+
+func TestThinkTagsAreNotPartOfTheAnswer(t *testing.T) {
+	for content, want := range map[string]string{
+		"\n<think>if a < b, é\n</think>\n\n😀 yes ": "😀 yes ",
+		"<think></think>a</think>":                 "a</think>",
+		"<think> opens a tag":                      "<think> opens a tag",
+		"use <think>so</think>":                    "use <think>so</think>",
+		" <thing>":                                 " <thing>",
+		"<thi":                                     "<thi",
+	} {
+		for _, size := range []int{1, 3, 100} {
+			var chunks []string
+			for piece := range slices.Chunk([]byte(content), size) {
+				chunks = append(chunks, text(strings.ReplaceAll(string(piece), "\n", `\n`)))
+			}
+			r := newRig(t, fakemodel.OfferNamed("custom"), sse(append(chunks, finish("stop"))...), fakemodel.Text("ok"))
+			answer := mustAsk(t, r.model(), hello).Message
+			mustAsk(t, r.model(), hello, stored(t, answer), hello)
+			if sent := r.last(); answer.Text != want || sent.Messages[1].Text != content || strings.Contains(string(sent.Raw), "inline") {
+				t.Errorf("%q in pieces of %d: got %q, and sent back %s", content, size, answer.Text, sent.Raw)
+			}
+		}
+	}
+	_, err := ask(t, newRig(t, fakemodel.OfferNamed("custom"), fakemodel.Response{Text: "<think>hm", Finish: "length"}).model(), hello)
+	_ = wantFailure(t, err, false, "output limit")
 }
 
 func TestUsage(t *testing.T) {
