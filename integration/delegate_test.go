@@ -1,8 +1,10 @@
 package integration
 
 import (
+	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -250,6 +252,28 @@ func TestDelegation(t *testing.T) {
 		wantSame(t, "the preset and model", config.Preset+" "+config.Model.Model, "counter small")
 		child.use(scripted(`return ctx.delegate({brief: "hand grandchild"})`))
 		wantSame(t, "the grandchild's model", tr.asked("hand grandchild").Model, "small")
+	})
+
+	treeScenario(t, server, "a follow-up carries no result that its parent may not read", func(t *testing.T, tr *tree) {
+		rootID, _ := tr.perform(delegating("the secret"))
+		earlier := tr.runsOf(rootID)[1].ID
+		rootID, answer := tr.perform(use("delegate", object{"policy": object{"tools": []string{"delegate"}}, "brief": task(
+			use("delegate", object{"brief": "x", "after": object{"runId": earlier}}),
+			use("delegate", object{"brief": "y", "after": object{"runId": earlier, "summary": "mine"}}),
+		)}))
+		wantSame(t, "the secret shows", strings.Contains(jsonOf(t, tr.runsOf(rootID)), "the secret"), false)
+		wantMention(t, answer, "may not read runs", "echo: y")
+	})
+
+	treeScenario(t, server, "a result that is too dear to check is refused", func(t *testing.T, tr *tree) {
+		branches := slices.Repeat([]object{{"minimum": 0}}, 1000)
+		rootID := tr.launch(task(use("delegate", object{"brief": "hand", "output": object{"items": object{"anyOf": branches}}})))
+		tr.asked("hand").use(use("return_result", object{"value": make([]int, 10_000)}))
+		second := tr.asked("hand")
+		wantMention(t, second.newest(), "too large for a schema with so many alternatives")
+		second.use(use("return_result", object{"value": []json.Number{"1e-9999999"}}))
+		wantMention(t, tr.asked("hand").newest(), "exponent")
+		wantSame(t, "the child", tr.runsOf(rootID)[1].Status, api.RunRunning)
 	})
 
 	treeScenario(t, server, "a follow-up discloses what changed", func(t *testing.T, tr *tree) {

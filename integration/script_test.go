@@ -87,7 +87,9 @@ func TestScripts(t *testing.T) {
 	})
 
 	treeScenario(t, server, "continuing for ever without a rest is stopped", func(t *testing.T, tr *tree) {
-		_, answer := tr.perform(scripted(`await ctx.continueAsNew(null)`))
+		_, answer := tr.perform(scripted(`
+			await Promise.race([ctx.now(), ctx.sleep(ctx.hours(1)), ctx.waitForEvent({})]) // waits that lose are no rest
+			if (input < 110) await ctx.continueAsNew(input + 1)`))
 		wantMention(t, answer, "continued as new 100 times")
 	})
 

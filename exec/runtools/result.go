@@ -2,10 +2,10 @@ package runtools
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -59,15 +59,18 @@ func validate(schema string, result json.RawMessage) error {
 	if len(result) > maxResultBytes {
 		return fmt.Errorf("the result has %d bytes, and the limit is %d; save the bulk in memory and return its path", len(result), maxResultBytes)
 	}
-	compiled, err := compile([]byte(schema))
+	compiled, document, err := compile([]byte(schema))
 	if err != nil {
 		return err
 	}
 	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(result))
-	if err == nil {
-		err = compiled.Validate(value)
+	if err = cmp.Or(err, checkNumbers(value)); err != nil {
+		return fmt.Errorf("the result %w", err)
 	}
-	if err != nil {
+	if err := checkCost(document, value); err != nil {
+		return err
+	}
+	if err := compiled.Validate(value); err != nil {
 		return fmt.Errorf("the result does not fit its schema; correct it and call again:%s", problems(err))
 	}
 	return nil
@@ -84,21 +87,24 @@ func problems(err error) string {
 
 // CheckSchema says what keeps a JSON Schema from being that of a typed result.
 func CheckSchema(schema []byte) error {
-	_, err := compile(schema)
+	_, _, err := compile(schema)
 	return err
 }
 
-func compile(schema []byte) (*jsonschema.Schema, error) {
+func compile(schema []byte) (_ *jsonschema.Schema, document any, err error) {
 	if len(schema) > maxSchemaBytes {
-		return nil, fmt.Errorf("has %d bytes, and the limit is %d", len(schema), maxSchemaBytes)
+		return nil, nil, fmt.Errorf("has %d bytes, and the limit is %d", len(schema), maxSchemaBytes)
 	}
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema))
+	document, err = jsonschema.UnmarshalJSON(bytes.NewReader(schema))
 	if _, isObject := document.(map[string]any); err != nil || !isObject {
-		return nil, errors.New("must be a JSON Schema, written as an object")
+		return nil, nil, errors.New("must be a JSON Schema, written as an object")
 	}
 	// A few references can make validation take exponential time, inside the server.
 	if hasReference(document) {
-		return nil, errors.New("cannot use $ref; write each part in place")
+		return nil, nil, errors.New("cannot use $ref; write each part in place")
+	}
+	if err := checkNumbers(document); err != nil {
+		return nil, nil, err
 	}
 	const url = "schema:output"
 	compiler := jsonschema.NewCompiler()
@@ -106,23 +112,16 @@ func compile(schema []byte) (*jsonschema.Schema, error) {
 	if err = compiler.AddResource(url, document); err == nil {
 		var compiled *jsonschema.Schema
 		if compiled, err = compiler.Compile(url); err == nil {
-			return compiled, nil
+			return compiled, document, nil
 		}
 	}
-	return nil, errors.New("is not a valid JSON Schema:" + problems(err))
+	return nil, nil, errors.New("is not a valid JSON Schema:" + problems(err))
 }
 
-func hasReference(value any) bool {
-	switch v := value.(type) {
-	case []any:
-		return slices.ContainsFunc(v, hasReference)
-	case map[string]any:
-		for key, member := range v {
-			_, isText := member.(string)
-			if isText && (key == "$ref" || key == "$dynamicRef" || key == "$recursiveRef") || hasReference(member) {
-				return true
-			}
-		}
-	}
-	return false
+func hasReference(document any) (found bool) {
+	walk("", document, func(key string, value any) {
+		_, isText := value.(string)
+		found = found || isText && (key == "$ref" || key == "$dynamicRef" || key == "$recursiveRef")
+	})
+	return found
 }

@@ -22,6 +22,11 @@ func permits(policy api.ToolPolicy, permission string) bool {
 	return !Names(policy.Deny, permission) && within(policy.Allow, permission, covers)
 }
 
+// Permits reports whether both an account's policy and a run's leave a permission.
+func Permits(policy api.ToolPolicy, run api.RunPolicy, permission string) bool {
+	return permits(policy, permission) && within(run.Tools, permission, covers)
+}
+
 func (t Tool) planUnder(policy api.ToolPolicy, call Call) (Operation, error) {
 	operation, err := t.Plan(call)
 	if err != nil {
@@ -63,7 +68,7 @@ func (s Set) Permitted(policy api.ToolPolicy) []string {
 func (s Set) Offered(policy api.ToolPolicy, run api.RunPolicy) Set {
 	return slices.DeleteFunc(slices.Clone(s), func(tool Tool) bool {
 		return !tool.Exempt && !slices.ContainsFunc(tool.permissions(), func(permission string) bool {
-			return permits(policy, permission) && within(run.Tools, permission, covers)
+			return Permits(policy, run, permission)
 		})
 	})
 }

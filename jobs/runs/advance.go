@@ -143,7 +143,7 @@ func (s step) describeWait(gate store.Gate) (api.RunWait, error) {
 	if err != nil {
 		return info, err
 	}
-	held := gate == store.GateHalted || slices.ContainsFunc(waits, func(w store.Wait) bool { return w.Kind == store.WaitBudget })
+	held := gate == store.GateHalted || slices.ContainsFunc(waits, waitsForBudget)
 	if pause := root.run.Tree.Pause; pause != nil && (held || root.run == s.run) {
 		info.Reason, info.Label, info.Note, info.Exhausted = api.WaitBudgetPause, pause.Note, pause.Note, pause.Exhausted
 	} else if i := slices.IndexFunc(waits, waitsForSomeone); i >= 0 {

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/seed-agents/seed-agents/exec/runtools"
 	"github.com/seed-agents/seed-agents/exec/tool"
@@ -126,6 +127,9 @@ func (s step) closeOpenCalls(cause error) error {
 		} else {
 			err = store.DeleteWait(s.tx, waits[i])
 		}
+	}
+	if err == nil && slices.ContainsFunc(waits, waitsForBudget) {
+		err = s.liftNeedlessPause(s.run.RootID)
 	}
 	if err != nil {
 		return err

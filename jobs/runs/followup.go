@@ -30,7 +30,10 @@ func (s step) followUp(after *runtools.After, policy api.RunPolicy) (*api.Follow
 		return nil, refuse("run %s has not ended; write to run:%[1]s to steer it", earlier.ID)
 	}
 	var output []byte
-	if earlier.ParentID != "" {
+	if earlier.ParentID != "" && after.Summary == "" {
+		if err := s.checkCanReadRuns(); err != nil {
+			return nil, err
+		}
 		if output, err = store.Output(s.tx, &earlier); err != nil {
 			return nil, err
 		}
@@ -55,6 +58,15 @@ func (s step) followUp(after *runtools.After, policy api.RunPolicy) (*api.Follow
 		followUp.Artifacts = append(followUp.Artifacts, artifact)
 	}
 	return followUp, nil
+}
+
+// checkCanReadRuns keeps a follow-up from showing what a read of run: would not.
+func (s step) checkCanReadRuns() error {
+	policy, err := store.ToolPolicy(s.tx, s.run.Account)
+	if err == nil && !tool.Permits(policy, s.run.Spec.Config.Policy, "read.run") {
+		return refuse("input.after.summary is required, because this run may not read runs")
+	}
+	return err
 }
 
 var artifactNotes = map[string]string{

@@ -113,7 +113,6 @@ func (s step) applyEffect(e effect, entry store.Entry) error {
 		return s.applyPlan(e, entry)
 	case script.KindSleep:
 		entry.Kind, entry.WakeAt = api.EntryTimer, s.deadline(e.Ms)
-		s.run.Script.Waited = s.run.Script.Waited || e.Ms >= restingSleep.Milliseconds()
 		return cmp.Or(s.journal(entry), s.wait(store.Wait{Number: e.number, Kind: store.WaitTimer, TimeoutAt: entry.WakeAt}))
 	case script.KindWait:
 		return s.applyWait(e, entry)
@@ -177,7 +176,6 @@ func (s step) applyWait(e effect, entry store.Entry) error {
 	if err := tool.Decode("match", e.Input, wait.Match); err != nil {
 		return s.journalResult(store.ToolCall{Number: e.number}, resultOf(nil, refuse("ctx.waitForEvent: %v", err)))
 	}
-	s.run.Script.Waited = s.run.Script.Waited || e.Ms == 0 || e.Ms >= restingSleep.Milliseconds()
 	return s.wait(wait)
 }
 
@@ -202,5 +200,6 @@ func (s step) journalResult(call store.ToolCall, r result) error {
 // endScriptWait journals the end of a sleep or of a wait for an event.
 func (s step) endScriptWait(w store.Wait, outcome store.Entry) error {
 	outcome.CallSeq = w.Number
+	s.noteRest(w)
 	return cmp.Or(store.DeleteWait(s.tx, w), s.journal(outcome))
 }

@@ -69,8 +69,11 @@ func (e *Engine) workModelTurn(ctx context.Context, job *queue.Job[modelTurn]) e
 	reply, err := e.send(liveCtx, r)
 	if failure, ok := errors.AsType[*llm.Error](err); ok {
 		return job.Finish(ctx, e.ifLive(runID, func(s step) error {
-			if err := s.chargeFailure(r, failure, reply.Usage); err != nil {
+			if err := s.chargeFailure(r, failure, reply); err != nil {
 				return err
+			}
+			if failure.Kind == llm.OutputLimit && r.squeezed() && !r.lastWord {
+				return s.think() // it reasoned until its budget was gone, which the next request finds
 			}
 			return s.retryOrFail(failure)
 		}))

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"cmp"
+	"net/http"
 
 	"github.com/seed-agents/seed-agents/schema/budget"
 	"github.com/seed-agents/seed-agents/schema/database"
@@ -38,11 +39,8 @@ func (s step) failTree(note string) error {
 // pause pauses this root's tree. A limit that stops requests replaces one that
 // only stops delegation.
 func (s step) pause(pause store.Pause) error {
-	if earlier := s.run.Tree.Pause; earlier != nil {
-		if budget.Halts(earlier) || !budget.Halts(&pause) {
-			return nil
-		}
-		pause.Since = earlier.Since
+	if earlier := s.run.Tree.Pause; earlier != nil && (budget.Halts(earlier) || !budget.Halts(&pause)) {
+		return nil
 	}
 	s.run.Tree.Pause = &pause
 	s.Count("budget.pause")
@@ -50,8 +48,8 @@ func (s step) pause(pause store.Pause) error {
 	return store.SaveProgress(s.tx, s.run)
 }
 
-// ResolvePause decides what the paused tree of a run does, and reports whether it was paused.
-func (e *Engine) ResolvePause(tx *database.Tx, r *api.ResolveBudgetPause) (response api.ResolveBudgetPauseResponse, err error) {
+// ResolvePause decides for an account what the paused tree of a run does, and reports whether it was paused.
+func (e *Engine) ResolvePause(tx *database.Tx, r *api.ResolveBudgetPause, account string) (response api.ResolveBudgetPauseResponse, err error) {
 	err = e.onRun(tx, r.RunID, func(s step) error {
 		root, err := s.load(s.run.RootID)
 		if err != nil {
@@ -62,9 +60,9 @@ func (e *Engine) ResolvePause(tx *database.Tx, r *api.ResolveBudgetPause) (respo
 		}
 		switch r.Decision {
 		case api.DecisionGrant:
-			return root.grant(r.Grant)
+			return root.grant(r.Grant, account)
 		case api.DecisionFinish:
-			return root.finishAlone()
+			return root.finishAlone(account)
 		}
 		_, err = s.cancelSubtree(root.run.ID)
 		return err
@@ -72,8 +70,20 @@ func (e *Engine) ResolvePause(tx *database.Tx, r *api.ResolveBudgetPause) (respo
 	return response, err
 }
 
+// checkCanExceed keeps the day's limit the owner's. A writer could get round a
+// tree's with a new message anyway.
+func (s step) checkCanExceed(account string) error {
+	if s.run.Tree.Pause.Scope != s.run.ID && account != s.run.Account {
+		return api.Errorf(http.StatusForbidden, "Only the agent owner can spend past its daily limit")
+	}
+	return nil
+}
+
 // grant raises the limits of this root's paused tree.
-func (s step) grant(more *api.Budget) error {
+func (s step) grant(more *api.Budget, account string) error {
+	if err := s.checkCanExceed(account); err != nil {
+		return err
+	}
 	pause := s.run.Tree.Pause
 	if err := store.AddGrant(s.tx, s.run.AgentID, pause.Scope, *cmp.Or(more, &pause.Grant)); err != nil {
 		return err
@@ -81,18 +91,33 @@ func (s step) grant(more *api.Budget) error {
 	return s.resume()
 }
 
-func (s step) finishAlone() error {
-	tree := &s.run.Tree
-	tree.Alone = true
-	if budget.Halts(tree.Pause) {
-		tree.Finishing, tree.LastWord = true, true
+func (s step) finishAlone(account string) error {
+	if err := s.checkCanExceed(account); err != nil {
+		return err
 	}
-	return s.resume()
+	tree, pause := &s.run.Tree, s.run.Tree.Pause
+	if tree.Alone = true; !budget.Halts(pause) {
+		return s.resume()
+	}
+	tree.Finishing, tree.LastWord = true, true
+	live, err := store.LiveSubtree(s.tx, s.run.ID)
+	if err = cmp.Or(err, s.resume()); err != nil {
+		return err
+	}
+	// The others fail at their next step, which for a parked one may be days away.
+	return s.each(live, func(other step) error {
+		if other.run == s.run || other.run.Status != api.RunWaiting {
+			return nil
+		}
+		return other.fail(CodeBudget, pause.Note)
+	})
 }
 
 // resume ends this root's pause. Each run that it held up tries again, and may pause it anew.
 func (s step) resume() error {
-	s.run.Tree.PausedMs += s.tx.Now - s.run.Tree.Pause.Since
+	if budget.Halts(s.run.Tree.Pause) {
+		s.run.Tree.PausedMs += s.tx.Now - s.run.Tree.Pause.Since
+	}
 	s.run.Tree.Pause = nil
 	s.touch()
 	paused, err := store.PausedRuns(s.tx, s.run.ID)
@@ -128,3 +153,5 @@ func (c *change) liftNeedlessPause(rootID string) error {
 	}
 	return root.resume()
 }
+
+func waitsForBudget(w store.Wait) bool { return w.Kind == store.WaitBudget }

@@ -126,7 +126,7 @@ func (s step) settleStep(ended *store.Run) error {
 		return err
 	}
 	waits, err := store.Waits(s.tx, s.run.ID)
-	if err != nil || slices.ContainsFunc(waits, func(w store.Wait) bool { return w.Kind == store.WaitBudget }) {
+	if err != nil || slices.ContainsFunc(waits, waitsForBudget) {
 		return err // a child that has yet to start may belong to it too
 	}
 	return s.editPlan(s.plan(), func(step *api.PlanStep) {

@@ -103,9 +103,7 @@ func (s step) askApproval(call store.ToolCall, permission string) error {
 func (s step) openQuestion(call store.ToolCall, q api.Question, waitKind string) (store.Question, error) {
 	q.ID, q.Status, q.CreatedAt = call.ID(), api.QuestionOpen, s.tx.Now
 	q.RunID, q.RootRunID, q.AgentID, q.SessionID = s.run.ID, s.run.RootID, s.run.AgentID, s.run.SessionID
-	if s.run.Asked = true; s.run.IsScript() && (q.TimeoutAt == 0 || q.TimeoutAt-s.tx.Now >= restingSleep.Milliseconds()) {
-		s.run.Script.Waited = true
-	}
+	s.run.Asked = true
 	s.touch()
 	question := store.Question{Question: q, Call: call.Number}
 	if err := store.SaveQuestion(s.tx, question); err != nil || !q.Blocking {
@@ -156,6 +154,7 @@ func (c *change) answer(id, answer, by string) (response api.AnswerQuestionRespo
 
 func (s step) takeAnswer(q store.Question) (err error) {
 	wait := store.Wait{RunID: q.RunID, Number: q.Call}
+	s.noteRest(wait)
 	switch {
 	case q.Kind == api.QuestionApproval && q.Answer == api.AnswerApprove:
 		return cmp.Or(store.ApproveToolCall(s.tx, q.RunID, q.Call), s.release(wait))
@@ -213,6 +212,7 @@ func (s step) expireQuestion(w store.Wait) error {
 	if err = cmp.Or(err, s.closeQuestion(&q, api.QuestionExpired)); err != nil {
 		return err
 	}
+	s.noteRest(w)
 	return s.endWait(w, resultOf(outputOf(q), nil))
 }
 

@@ -34,7 +34,7 @@ type askedCall struct {
 func (r *request) read(reply llm.Reply) (a answer, err error) {
 	a = answer{
 		text: reply.Message.Text, spent: r.most.Price(reply.Usage),
-		cutShort: reply.Truncated && r.MaxOutputTokens > 0 && int64(r.MaxOutputTokens) < r.most.Output,
+		cutShort: reply.Truncated && r.squeezed(),
 	}
 	if a.round, err = r.draft.Answered(reply.Message, a.spent.Total); err != nil {
 		return a, err

@@ -69,6 +69,13 @@ func (s step) idle() (soon bool, err error) {
 	return !slices.ContainsFunc(waits, waitsForChild), store.MoveRun(s.tx, s.run, api.RunRunning, store.GateParked)
 }
 
+// noteRest counts a wait as it ends, since one that loses a race is no rest.
+func (s step) noteRest(w store.Wait) {
+	if s.run.IsScript() && !w.Brief {
+		s.run.Script.Waited = true
+	}
+}
+
 func waitsForChild(w store.Wait) bool { return w.Kind == store.WaitChild }
 
 // endScript first lets calls in flight end, so that their outcomes are known. The

@@ -43,7 +43,7 @@ func (e *Engine) reserve(r *request) func(*database.Tx) (bool, error) {
 				return err
 			}
 			output, short := book.CheckRequest(r.most)
-			switch {
+			switch r.lastWord = s.run.Tree.LastWord; {
 			case r.lastWord:
 				output = min(r.most.Output, lastWordTokens)
 			case short != nil && short.Reserved:
@@ -56,6 +56,11 @@ func (e *Engine) reserve(r *request) func(*database.Tx) (bool, error) {
 		})(tx)
 		return refused, err
 	}
+}
+
+// squeezed reports whether a budget lowered the request's cap on output.
+func (r *request) squeezed() bool {
+	return r.MaxOutputTokens > 0 && int64(r.MaxOutputTokens) < r.most.Output
 }
 
 func (s step) hold(most store.Spent) error {
@@ -102,10 +107,11 @@ func (s step) chargeReply(r *request, a answer) error {
 	return s.charge(a.spent, 1)
 }
 
-func (s step) chargeFailure(r *request, failure *llm.Error, usage llm.Usage) error {
-	spent := r.most.Price(usage)
+func (s step) chargeFailure(r *request, failure *llm.Error, reply llm.Reply) error {
+	spent := r.most.Price(reply.Usage)
 	s.run.Spent.Add(spent)
-	if spent.Total == 0 && failure.Status == 0 && r.responded.Load() {
+	unknown := reply.BrokenOff || spent.Total == 0 && failure.Status == 0 && r.responded.Load()
+	if unknown && s.run.Reservation != nil {
 		return s.forfeitReservation()
 	}
 	return s.charge(spent, 0)

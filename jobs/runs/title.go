@@ -84,7 +84,7 @@ func (e *Engine) workNaming(ctx context.Context, job *queue.Job[naming]) error {
 		if errors.Is(err, store.ErrNoSession) {
 			return nil
 		}
-		if err = cmp.Or(err, r.settle(tx, reply.Usage)); err != nil || title == "" || session.TitleSource != store.TitleBySystem {
+		if err = cmp.Or(err, r.settle(tx, reply)); err != nil || title == "" || session.TitleSource != store.TitleBySystem {
 			return err
 		}
 		session.Title, session.TitleSource, session.Description = title, store.TitleByAgent, cmp.Or(session.Description, description)
@@ -144,10 +144,10 @@ func (r *titleRequest) prepay(tx *database.Tx) (refused bool, _ error) {
 	return false, store.AddSpending(tx, r.run.AgentID, budget.Scopes(&r.run, r.run.CreatedAt), store.Spending{Tokens: r.prepaid.Total, Money: r.prepaid.Money})
 }
 
-// settle leaves what was prepaid if the provider reported nothing.
-func (r *titleRequest) settle(tx *database.Tx, usage llm.Usage) error {
-	spent := r.most.Price(usage)
-	if spent.Total == 0 {
+// settle leaves what was prepaid unless the provider reported all that was used.
+func (r *titleRequest) settle(tx *database.Tx, reply llm.Reply) error {
+	spent := r.most.Price(reply.Usage)
+	if spent.Total == 0 || reply.BrokenOff && r.guarded {
 		return nil
 	}
 	return store.AddSpending(tx, r.run.AgentID, budget.Scopes(&r.run, r.run.CreatedAt), store.Spending{

@@ -16,7 +16,7 @@ const signalAnswer = "answer"
 
 // wait leaves one of the run's calls open without a job.
 func (s step) wait(w store.Wait) error {
-	w.RunID = s.run.ID
+	w.RunID, w.Brief = s.run.ID, w.TimeoutAt != 0 && w.TimeoutAt-s.tx.Now < restingSleep.Milliseconds()
 	if w.TimeoutAt != 0 {
 		s.tx.AfterCommit(s.alarm.reset)
 	}
@@ -63,7 +63,7 @@ type Delivery struct {
 }
 
 // Signal ends the run's oldest wait that takes a signal, on behalf of an account,
-// and reports whether there was one. Any signal resumes a budget pause.
+// and reports whether there was one. A signal that no wait names resumes a budget pause.
 func (e *Engine) Signal(tx *database.Tx, r *api.SignalRun, account string) (delivered bool, err error) {
 	err = e.ifLive(r.RunID, func(s step) error {
 		if err := s.expireWaits(); err != nil {
@@ -78,12 +78,12 @@ func (e *Engine) Signal(tx *database.Tx, r *api.SignalRun, account string) (deli
 		switch delivered = i >= 0 || paused; {
 		case i >= 0 && waits[i].Kind == store.WaitEvent && (!paused || waits[i].Match.Signal != ""):
 			return s.deliver(waits[i], Delivery{Source: "signal", Signal: r.Signal, Payload: r.Payload})
-		case paused:
+		case paused && (i < 0 || waits[i].Kind == store.WaitEvent):
 			root, err := s.load(s.run.RootID)
 			if err != nil {
 				return err
 			}
-			return root.grant(nil)
+			return root.grant(nil, account)
 		case i >= 0:
 			return s.answerBySignal(waits[i], r, account)
 		}

@@ -99,7 +99,7 @@ type Book struct {
 	Thoroughness Thoroughness
 	// OnExhausted is one of the api.OnExhausted values.
 	OnExhausted string
-	// WallMs is how long the tree has run, without its pauses.
+	// WallMs is how long the tree has run, without the pauses that halted it.
 	WallMs int64
 
 	run, root *store.Run
@@ -158,7 +158,7 @@ func defaultOnExhausted(root *store.Run) string {
 }
 
 func wallMs(root *store.Run, now int64) int64 {
-	if root.Tree.Pause != nil {
+	if Halts(root.Tree.Pause) { // under any other pause, runs go on
 		now = root.Tree.Pause.Since
 	}
 	return max(0, now-root.CreatedAt-root.Tree.PausedMs)

@@ -73,8 +73,11 @@ func (b *Book) lacks(wanted ...measure) *Shortage {
 	return nil
 }
 
-// CheckTime finds what stops any step: a paused tree, or one that is out of time.
+// CheckTime finds what stops any step: a tree that is paused, told to finish or out of time.
 func (b *Book) CheckTime() *Shortage {
+	if b.root.Tree.Finishing {
+		return &Shortage{Pause: store.Pause{Note: "This run tree's budget ran out, and a person told it to finish."}}
+	}
 	if Halts(b.root.Tree.Pause) {
 		return &Shortage{Pause: *b.root.Tree.Pause}
 	}

@@ -136,7 +136,7 @@ type ScriptProgress struct {
 	// Settled is the latest entry that ends an effect, and Seen the latest that the script has had.
 	Settled int64 `json:"settled,omitempty"`
 	Seen    int64 `json:"seen,omitempty"`
-	// Waited says that it has waited for time or for someone.
+	// Waited says that one of its waits for time or for someone has run its course.
 	Waited bool `json:"waited,omitempty"`
 }
 

@@ -27,6 +27,8 @@ type WaitDetail struct {
 	QuestionID string      `json:"questionId,omitempty"`
 	Label      string      `json:"label,omitempty"`
 	Match      *EventMatch `json:"match,omitempty"`
+	// Brief says that its deadline is too near to count as a script's rest.
+	Brief bool `json:"brief,omitempty"`
 }
 
 // EventMatch says what ends an event wait: a signal, or a feed event that meets

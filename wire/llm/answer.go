@@ -72,6 +72,11 @@ func (a *answer) reply(message Message) (Reply, error) {
 	return Reply{}, final("the model returned an empty reply")
 }
 
+// unfinished is what is known of an answer that failed.
+func (a *answer) unfinished() Reply {
+	return Reply{Usage: a.usage, BrokenOff: a.finish == "" && (a.size > 0 || a.usage != Usage{})}
+}
+
 func tooManyCalls() *Error {
 	return final("the model's reply has more than the limit of %d tool calls", MaxCalls)
 }

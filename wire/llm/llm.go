@@ -182,6 +182,8 @@ type Request struct {
 type Reply struct {
 	Message Message
 	Usage   Usage
+	// BrokenOff, beside an error, means that the answer began and did not end, so Usage may lack some of it.
+	BrokenOff bool
 	// Truncated means that the output limit ended the answer.
 	Truncated bool
 	// Streamed is false if the provider sent the answer as one document.

@@ -116,14 +116,14 @@ func (m *model) Stream(ctx context.Context, request Request, onText func(delta s
 			}
 			return reply, nil
 		case ctx.Err() != nil:
-			return Reply{Usage: a.usage}, ctx.Err()
+			return a.unfinished(), ctx.Err()
 		}
 		if refusal, ok := errors.AsType[*Error](err); ok && a.wasRefused(refusal) {
 			m.format.adapt(a, refusal)
 			a.noImages = a.noImages || a.hasImages && !a.needsImages && refusal.says("image")
 		}
 		if a.adaptation == adapted || tries > maxAdaptations {
-			return Reply{Usage: a.usage}, presentable(err, m.secrets)
+			return a.unfinished(), presentable(err, m.secrets)
 		}
 		adapted = a.adaptation
 	}

@@ -95,7 +95,7 @@ func resolveBudgetPause(c *call, tx *database.Tx, r *api.ResolveBudgetPause) (*a
 	if r.Grant != nil && (r.Decision != api.DecisionGrant || *r.Grant == api.Budget{}) {
 		return nil, invalid("grant must hold at least one limit, and goes only with the decision grant")
 	}
-	response, err := c.Engine.ResolvePause(tx, r)
+	response, err := c.Engine.ResolvePause(tx, r, c.AccountID)
 	return &response, err
 }
 
