@@ -43,11 +43,9 @@ require (
 
 require github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
 
-require (
-	github.com/Azure/azure-sdk-for-go/sdk/azcore v1.24.0 // indirect
-	github.com/Azure/azure-sdk-for-go/sdk/azidentity v1.15.0 // indirect
-	golang.org/x/oauth2 v0.38.0
-)
+require github.com/openai/openai-go/v3 v3.111.0
+
+require golang.org/x/oauth2 v0.38.0
 
 require (
 	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.7.8

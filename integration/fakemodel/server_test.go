@@ -6,6 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
+
 	"github.com/seed-agents/seed-agents/integration/fakemodel"
 )
 
@@ -85,10 +88,34 @@ func TestConveniencesSeeWhatThePersonWrote(t *testing.T) {
 	}
 }
 
-func TestWithoutRecordingOnlyCounts(t *testing.T) {
-	server := fakemodel.Start(fakemodel.Sequence(fakemodel.Text("ok")), fakemodel.WithoutRecording())
+func TestTheVendorsSDKUnderstandsIt(t *testing.T) {
+	response := fakemodel.ToolCall("write", map[string]string{"text": "éé"})
+	response.Chunks, response.Usage = []string{"a", "b"}, fakemodel.Usage{Input: 7, Output: 3}
+	server := fakemodel.Start(fakemodel.Sequence(response), fakemodel.WithAPIKey("key"), fakemodel.WithModels("m"), fakemodel.WithoutRecording())
 	defer server.Close()
-	if post(t, server, history(user)); server.Count() != 1 || len(server.Requests()) != 0 {
+	client := openai.NewClient(option.WithBaseURL(server.URL), option.WithAPIKey("key"))
+
+	if models, err := client.Models.List(t.Context()); err != nil || len(models.Data) != 1 || models.Data[0].ID != "m" {
+		t.Errorf("listed %v, %v", models, err)
+	}
+	stream := client.Chat.Completions.NewStreaming(t.Context(), openai.ChatCompletionNewParams{
+		Model:         "m",
+		Messages:      []openai.ChatCompletionMessageParamUnion{openai.UserMessage("hi")},
+		StreamOptions: openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)},
+	})
+	var answer openai.ChatCompletionAccumulator
+	for stream.Next() {
+		answer.AddChunk(stream.Current())
+	}
+	if err := stream.Err(); err != nil {
+		t.Fatal(err)
+	}
+	choice := answer.Choices[0]
+	if choice.Message.Content != "ab" || choice.Message.ToolCalls[0].Function.Arguments != `{"text":"éé"}` ||
+		choice.FinishReason != "tool_calls" || answer.Usage.TotalTokens != 10 {
+		t.Errorf("got %+v", answer.ChatCompletion)
+	}
+	if server.Count() != 1 || len(server.Requests()) != 0 {
 		t.Errorf("counted %d and recorded %d", server.Count(), len(server.Requests()))
 	}
 }

@@ -37,7 +37,7 @@ func (chat) api() string { return "chat" }
 func (c chat) decoder(a *attempt) decoder { return &chatReply{answer: &a.answer, model: c.model} }
 
 func (c chat) encode(a *attempt) (outgoing, error) {
-	out := outgoing{path: chatPath, header: http.Header{}}
+	out := outgoing{openAI: true, path: chatPath, header: http.Header{}}
 	s := settings{"model": quote(c.Model), "stream": "true", c.nameOfCap(a): strconv.Itoa(a.MaxOutputTokens)}
 	if !a.noUsageOption {
 		s["stream_options"] = `{"include_usage":true}`

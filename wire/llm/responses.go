@@ -31,7 +31,7 @@ func (r *responses) decoder(a *attempt) decoder {
 }
 
 func (r *responses) encode(a *attempt) (outgoing, error) {
-	out := outgoing{path: "/responses"}
+	out := outgoing{openAI: true, path: "/responses"}
 	if a.MaxOutputTokens < minResponsesOutput {
 		return out, &Error{Message: fmt.Sprintf("the provider needs room for at least %d output tokens", minResponsesOutput), Kind: OutputLimit}
 	}

@@ -3,9 +3,12 @@ package llm
 import (
 	"bytes"
 	"context"
+	"errors"
 	"maps"
 	"net/http"
 	"strings"
+
+	"github.com/openai/openai-go/v3/option"
 )
 
 // signer adds credentials to a request. If they are a token that expires, it
@@ -18,28 +21,32 @@ type outgoing struct {
 	path   string
 	header http.Header
 	body   []byte
+	// openAI marks a request to one of OpenAI's two APIs, whoever serves it.
+	openAI bool
 }
 
 // send returns only a success.
 func (e *endpoint) send(ctx context.Context, out outgoing) (*http.Response, error) {
 	client := *e.client
 	client.CheckRedirect = followWithinOrigin
-	for rejected := ""; ; {
-		request, err := e.newRequest(ctx, out)
-		if err != nil {
-			return nil, final("the provider's address is not a valid URL")
-		}
-		token, err := e.sign(request, out.body, rejected)
-		if err != nil {
+	var token, rejected string
+	// It also takes failures from the SDK, which reads their bodies without a limit
+	// and loses the status of one that is not in OpenAI's shape.
+	exchange := func(request *http.Request, do func(*http.Request) (*http.Response, error)) (response *http.Response, err error) {
+		maps.Copy(request.Header, out.header)
+		if token, err = e.sign(request, out.body, rejected); err != nil {
 			return nil, err
 		}
-		response, err := client.Do(request)
-		if err != nil || response.StatusCode < 300 {
-			return response, err
+		if response, err = do(request); err == nil && response.StatusCode >= 300 {
+			return nil, statusError(response)
 		}
-		failure := statusError(response)
-		if token == "" {
-			return nil, failure
+		return response, err
+	}
+	for {
+		response, err := e.attempt(ctx, &client, out, exchange)
+		failure, refused := errors.AsType[*Error](err)
+		if !refused || token == "" {
+			return response, err
 		}
 		if failure.Status != http.StatusUnauthorized || rejected != "" {
 			failure.Message = strings.ReplaceAll(failure.Message, token, "[key]")
@@ -47,6 +54,17 @@ func (e *endpoint) send(ctx context.Context, out outgoing) (*http.Response, erro
 		}
 		rejected = token
 	}
+}
+
+func (e *endpoint) attempt(ctx context.Context, client *http.Client, out outgoing, exchange option.Middleware) (*http.Response, error) {
+	if out.openAI {
+		return e.postWithSDK(ctx, client, out, exchange)
+	}
+	request, err := e.newRequest(ctx, out)
+	if err != nil {
+		return nil, final("the provider's address is not a valid URL")
+	}
+	return exchange(request, client.Do)
 }
 
 func (e *endpoint) newRequest(ctx context.Context, out outgoing) (*http.Request, error) {
@@ -69,7 +87,6 @@ func (e *endpoint) newRequest(ctx context.Context, out outgoing) (*http.Request,
 	if out.body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
-	maps.Copy(request.Header, out.header)
 	return request, nil
 }
 
