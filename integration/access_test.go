@@ -109,6 +109,7 @@ func accessRows(e *estate) []accessRow {
 		{api.ListRuns{AgentID: agent}, levelRead},
 		{api.GetRunJournal{RunID: e.runID}, levelRead},
 		{api.GetRunActivity{RunID: e.runID}, levelRead},
+		{api.GetUsageReport{AgentID: agent}, levelWrite},
 		{api.ListQuestions{RootRunID: e.runID}, levelRead},
 		{api.ListQuestions{AgentID: agent}, levelRead},
 		{api.Subscribe{Key: "agents/" + agent}, levelRead},

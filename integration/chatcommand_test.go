@@ -33,6 +33,18 @@ func noteTaker(r *fakemodel.Request) fakemodel.Response {
 	return fakemodel.Text(strings.Join(r.UserTexts(), "|"))
 }
 
+func TestChatFollowsAContinuation(t *testing.T) {
+	t.Parallel()
+	l, model := newLaptop(t), startModel(t, func(r *fakemodel.Request) fakemodel.Response {
+		if moved := strings.HasPrefix(r.Messages[1].Text, "<session_continuation>"); moved {
+			return fakemodel.Text("there: " + r.LastUserText())
+		}
+		return calling(continuing(nil))
+	})
+	l.chat("one\ntwo\n", onModel(model)...).exit(0, "Continued in Next").wantAnswers("there: one\nthere: two\n")
+	wantSame(t, "requests", model.Count(), 3)
+}
+
 func TestChatFromNothing(t *testing.T) {
 	t.Parallel()
 	l, model := newLaptop(t), startModel(t, noteTaker)

@@ -184,9 +184,9 @@ func TestSocketRequests(t *testing.T) {
 
 func TestSlowReaderIsDroppedAndResumesByCursor(t *testing.T) {
 	t.Parallel()
-	// Each call's event is 1 MB that cutting leaves alone, and together they
+	// Each message's event is 1 MB that cutting leaves alone, and together they
 	// exceed the backlog and the kernel's buffers.
-	const calls = 24
+	const turns = 24
 	padding, err := json.Marshal(strings.Split(strings.Repeat(strings.Repeat("x", 8000)+" ", 128), " "))
 	check(t, err)
 	c := startChat(t, echo)
@@ -194,13 +194,15 @@ func TestSlowReaderIsDroppedAndResumesByCursor(t *testing.T) {
 	slow.send(c.user, api.Subscribe{Key: "sessions/" + c.sessionID})
 	slow.want("subscribed")
 
-	for i := range int64(calls) {
-		call(c.user, c.userCall("read", `{"padding":`+string(padding)+`}`))
+	for i := range int64(turns) {
+		message := c.message("hi")
+		message.Content[0].Blocks = []api.Block{{Block: rawOf(t, `{"padding":`+string(padding)+`}`)}}
+		call(c.user, message)
 		prompt.until(func(frame client.Frame) bool { return frame.Event != nil && frame.Event.Seq == 2*(i+1) })
 	}
 
 	var seq int64
-	for seq < 2*calls {
+	for seq < 2*turns {
 		frame, err := slow.next()
 		if err != nil {
 			break
@@ -211,7 +213,7 @@ func TestSlowReaderIsDroppedAndResumesByCursor(t *testing.T) {
 			}
 		}
 	}
-	if seq == 2*calls {
+	if seq == 2*turns {
 		t.Fatal("the server kept everything for a reader that was not reading")
 	}
 	c.follow("sessions/"+c.sessionID, seq).until(func(frame client.Frame) bool {
@@ -220,7 +222,7 @@ func TestSlowReaderIsDroppedAndResumesByCursor(t *testing.T) {
 				t.Fatalf("resumed with event %d, want %d", frame.Event.Seq, seq)
 			}
 		}
-		return seq == 2*calls
+		return seq == 2*turns
 	})
 }
 

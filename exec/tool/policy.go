@@ -34,7 +34,7 @@ func (t Tool) planUnder(policy api.ToolPolicy, call Call) (Operation, error) {
 	}
 	operation.Permission = cmp.Or(operation.Permission, t.Name)
 	switch {
-	case t.Exempt:
+	case t.Exempt || operation.Exempt:
 	case !permits(policy, operation.Permission):
 		return Operation{}, Refusef(CodeUnknownTool, "the account's tool policy does not permit %s; only the agent's owner can change that", operation.Permission)
 	case !within(call.Policy.Tools, operation.Permission, covers):

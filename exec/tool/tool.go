@@ -56,6 +56,8 @@ type Operation struct {
 	Class Class
 	// Permission is the one of its tool's that the call needs. Empty means its name.
 	Permission string
+	// Exempt keeps it from policies.
+	Exempt bool
 	// Local says that it stays inside the database and is brief, so that a script's
 	// own job can make the call.
 	Local bool
@@ -81,6 +83,9 @@ type Illustrated interface {
 	// Images lists them, each with a Ref and without Data.
 	Images() []llm.Image
 }
+
+// Page is an output that is itself a bounded part of something, which the model reads uncut.
+type Page interface{ IsPage() }
 
 // Repeat is the operation of a call that only reads the database.
 func Repeat(read func(ctx context.Context) (any, error)) Operation {

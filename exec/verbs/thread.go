@@ -31,14 +31,16 @@ type threadOptions struct {
 }
 
 type transcriptOutput struct {
-	Summary     string `json:"summary"`
-	SessionID   string `json:"sessionId"`
-	Title       string `json:"title"`
-	Description string `json:"description,omitempty"`
-	FromSeq     int64  `json:"fromSeq"`
-	ToSeq       int64  `json:"toSeq"`
-	LastSeq     int64  `json:"lastSeq"`
-	Markdown    string `json:"markdown"`
+	Summary       string                `json:"summary"`
+	SessionID     string                `json:"sessionId"`
+	Title         string                `json:"title"`
+	Description   string                `json:"description,omitempty"`
+	ContinuedFrom *api.ContinuationLink `json:"continuedFrom,omitempty"`
+	ContinuedTo   *api.ContinuationLink `json:"continuedTo,omitempty"`
+	FromSeq       int64                 `json:"fromSeq"`
+	ToSeq         int64                 `json:"toSeq"`
+	LastSeq       int64                 `json:"lastSeq"`
+	Markdown      string                `json:"markdown"`
 }
 
 // Thread is the address of the calling agent's sessions.
@@ -74,7 +76,7 @@ func readThread(q database.Reader, r Request, options threadOptions) (any, error
 	}
 	var lines []string
 	err = store.EachPayload(q, session.ID, from-1, min(to, from+limit-1), func(event api.SessionEvent, payload api.Payload) {
-		lines = append(lines, fmt.Sprintf("[%d] %s", event.Seq, transcriptLine(payload)))
+		lines = append(lines, TranscriptLine(event.Seq, payload, maxLineUnits))
 	})
 	if options.FromSeq == 0 {
 		slices.Reverse(lines)
@@ -87,7 +89,7 @@ func readThread(q database.Reader, r Request, options threadOptions) (any, error
 	title := cmp.Or(session.Title, "Untitled session")
 	return transcriptOutput{
 		Summary: fmt.Sprintf("Read thread %q (events: %d)", title, len(lines)), SessionID: session.ID,
-		Title: title, Description: session.Description,
+		Title: title, Description: session.Description, ContinuedFrom: session.ContinuedFrom, ContinuedTo: session.ContinuedTo,
 		FromSeq: from, ToSeq: from + int64(len(lines)) - 1, LastSeq: session.LastSeq, Markdown: strings.Join(lines, "\n"),
 	}, err
 }
@@ -103,7 +105,8 @@ func fitting(lines []string) []string {
 	return lines
 }
 
-func transcriptLine(payload api.Payload) string {
+// TranscriptLine describes an event, with at most so many UTF-16 units of its text.
+func TranscriptLine(seq int64, payload api.Payload, units int) string {
 	var who, text string
 	switch payload.Type {
 	case api.PayloadMessage:
@@ -120,9 +123,9 @@ func transcriptLine(payload api.Payload) string {
 	default:
 		who, text = payload.Type, payload.Message
 	}
-	if start, length := cliptext.Units(text, maxLineUnits); length > maxLineUnits {
+	if start, length := cliptext.Units(text, units); length > units {
 		text = start + "…"
 	}
 	// Indenting keeps a message from passing as further events.
-	return who + ": " + strings.ReplaceAll(text, "\n", "\n  ")
+	return fmt.Sprintf("[%d] %s: %s", seq, who, strings.ReplaceAll(text, "\n", "\n  "))
 }

@@ -31,6 +31,8 @@ type Handler struct {
 	// Permissions are those that some of its operations need in place of the
 	// address's own.
 	Permissions []string
+	// Exempt says that it gives nothing that the caller did not have, so it needs no permission.
+	Exempt bool
 	// Plan's operation gets its class from the handler.
 	Plan func(Request) (tool.Operation, error)
 }
@@ -77,7 +79,7 @@ func (v verb) permission(address Address) string {
 
 func (v verb) permissions() (all []string) {
 	for _, address := range v.addresses {
-		if handler := v.handler(address); handler != nil {
+		if handler := v.handler(address); handler != nil && !handler.Exempt {
 			all = append(append(all, v.permission(address)), handler.Permissions...)
 		}
 	}
@@ -136,6 +138,7 @@ func (v verb) plan(address string, request Request) (tool.Operation, error) {
 			request.Rest = rest
 			operation, err := handler.Plan(request)
 			operation.Class, operation.Permission = handler.Class, cmp.Or(operation.Permission, v.permission(form))
+			operation.Exempt = handler.Exempt
 			return operation, err
 		}
 		forms = append(forms, form.Prefix)

@@ -32,21 +32,22 @@ var sections = []section{
 	{"delegation", delegation, false},
 	{"plan", planState, true},
 	{"budget", budgetLeft, true},
+	{"window", meter, true},
 }
 
 // addContext tells the model what changed since it was last told.
-func (d *Draft) addContext(q database.Reader, turn Turn, known map[string]string) error {
+func (d *Draft) addContext(q database.Reader, turn Turn) error {
 	var lines []string
 	d.added.Context = map[string]string{}
 	for _, s := range sections {
-		if turn.Run.Rounds > 0 && !s.everyRound {
+		if turn.Run.Rounds > 0 && !s.everyRound && !d.Compacted() {
 			continue
 		}
 		text, err := s.text(q, turn)
 		if err != nil {
 			return err
 		}
-		if text == known[s.name] {
+		if text == d.past.context[s.name] {
 			continue
 		}
 		d.added.Context[s.name] = text

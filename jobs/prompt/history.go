@@ -7,12 +7,16 @@ import (
 	"slices"
 
 	"github.com/seed-agents/seed-agents/schema/store"
+	"github.com/seed-agents/seed-agents/wire/llm"
 )
 
 // history is a session's stored rounds, encoded for one kind of model.
 type history struct {
-	encoding      string
-	encoded       []byte
+	encoding string
+	encoded  []byte
+	// view is how they are encoded, and stored how the latest round was sent. They
+	// differ while a request with a new view has not been answered.
+	view, stored  view
 	rounds        int64
 	throughSeq    int64
 	awaitsResults bool
@@ -25,44 +29,74 @@ type history struct {
 	size    size
 	// ceiling is the most tokens that all the rounds can count for any model.
 	ceiling int64
+	// weights has an entry for each round that has not been dropped. It only grows at the end.
+	weights []weight
 }
 
-// catchUp returns past with the rounds that have been stored since. If
-// dropImages is set, no stored round keeps its images.
-func (e encoder) catchUp(past history, dropImages bool) (history, error) {
-	if past.encoding != e.model.Encoding() || dropImages {
+// weight is a round's ceiling, and how much of that eliding its results would save.
+type weight struct{ ceiling, elidable int64 }
+
+// catchUp returns past with the rounds that have been stored since, as the latest of them was sent.
+func (e encoder) catchUp(past history) (history, error) {
+	if past.encoding != e.model.Encoding() {
 		past = history{encoding: e.model.Encoding()}
 	}
-	rounds, err := store.RoundsAfter(e.q, e.sessionID, past.rounds)
+	rounds, bodies, err := e.roundsAfter(past.rounds)
 	if err != nil {
 		return history{}, err
 	}
+	latest := past.stored
+	if len(bodies) > 0 {
+		latest = bodies[len(bodies)-1].View
+	}
+	if past.rounds > 0 && latest != past.view {
+		return e.encodeAs(latest)
+	}
+	past.view = latest
+	return e.extend(past, rounds, bodies)
+}
 
-	bodies, imagesFrom := make([]roundBody, len(rounds)), 0
+// encodeAs encodes all the rounds again.
+func (e encoder) encodeAs(v view) (history, error) {
+	rounds, bodies, err := e.roundsAfter(0)
+	if err != nil {
+		return history{}, err
+	}
+	return e.extend(history{encoding: e.model.Encoding(), view: v}, rounds, bodies)
+}
+
+func (e encoder) roundsAfter(number int64) ([]store.Round, []roundBody, error) {
+	rounds, err := store.RoundsAfter(e.q, e.sessionID, number)
+	bodies := make([]roundBody, len(rounds))
 	for i, round := range rounds {
 		if err := json.Unmarshal(round.Body, &bodies[i]); err != nil {
-			return history{}, fmt.Errorf("round %d of session %s: %w", round.Number, e.sessionID, err)
+			return nil, nil, fmt.Errorf("round %d of session %s: %w", round.Number, e.sessionID, err)
 		}
-		size, err := e.imageBytes(bodies[i].Messages)
+	}
+	return rounds, bodies, err
+}
+
+func (e encoder) extend(past history, rounds []store.Round, bodies []roundBody) (history, error) {
+	for i, round := range rounds {
+		past.note(round, bodies[i])
+		var messages []llm.Message
+		switch {
+		case round.Number < past.view.Dropped:
+			continue
+		case round.Number == past.view.Dropped:
+			messages = []llm.Message{digest(e.sessionID, bodies[:i+1], past.view.DigestBytes)}
+		default:
+			messages = past.view.show(round.Number, bodies[i].Messages)
+			past.weights = append(past.weights, weight{ceilingOf(messages), past.view.elidable(round.Number, bodies[i].Messages)})
+			past.noteContext(bodies[i].Context)
+		}
+		encoded, imageBytes, err := e.append(past.encoded, messages, round.Number > past.view.Imageless)
 		if err != nil {
 			return history{}, err
 		}
-		if past.imageBytes += size; past.imageBytes > imageBudget {
-			if past.rounds > 0 {
-				return e.catchUp(history{}, false) // images already encoded have to go
-			}
-			past.imageBytes, imagesFrom = size, i
-		}
-	}
-	if dropImages {
-		past.imageBytes, imagesFrom = 0, len(rounds)
-	}
-
-	for i, round := range rounds {
-		if past.encoded, err = e.append(past.encoded, bodies[i].Messages, i >= imagesFrom); err != nil {
-			return history{}, err
-		}
-		past.note(round, bodies[i])
+		past.encoded = encoded
+		past.imageBytes += imageBytes
+		past.ceiling += ceilingOf(messages)
 	}
 	return past, nil
 }
@@ -70,16 +104,18 @@ func (e encoder) catchUp(past history, dropImages bool) (history, error) {
 func (past *history) note(round store.Round, body roundBody) {
 	past.rounds, past.throughSeq = round.Number, round.ThroughSeq
 	past.awaitsResults = len(body.Messages[len(body.Messages)-1].Calls) > 0
-	past.size = body.Size
-	past.ceiling += ceilingOf(body.Messages)
+	past.size, past.stored = body.Size, body.View
 	if len(body.Pending)+len(body.Delivered) > 0 {
 		past.pending = slices.DeleteFunc(slices.Concat(past.pending, body.Pending),
 			func(call callRef) bool { return slices.Contains(body.Delivered, call) })
 	}
-	if len(body.Context) > 0 {
+}
+
+func (past *history) noteContext(updated map[string]string) {
+	if len(updated) > 0 {
 		merged := map[string]string{}
 		maps.Copy(merged, past.context)
-		maps.Copy(merged, body.Context)
+		maps.Copy(merged, updated)
 		past.context = merged
 	}
 }

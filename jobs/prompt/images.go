@@ -50,11 +50,11 @@ func (e encoder) imageBytes(messages []llm.Message) (total int64, err error) {
 }
 
 // append encodes one round's messages, with their images or with notes for them.
-func (e encoder) append(encoded []byte, messages []llm.Message, showImages bool) (_ []byte, err error) {
+func (e encoder) append(encoded []byte, messages []llm.Message, showImages bool) (_ []byte, imageBytes int64, err error) {
 	if showImages {
-		messages, _, err = e.withImages(messages, true)
+		messages, imageBytes, err = e.withImages(messages, true)
 	}
-	return e.model.Append(encoded, messages...), err
+	return e.model.Append(encoded, messages...), imageBytes, err
 }
 
 // withImages goes through the images of one round that fit the budget, and loads

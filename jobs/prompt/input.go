@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/cliptext"
 	"github.com/seed-agents/seed-agents/wire/dagcbor"
 	"github.com/seed-agents/seed-agents/wire/llm"
 )
@@ -22,10 +23,8 @@ func inputMessage(payload api.Payload) llm.Message {
 	switch {
 	case payload.Type == api.PayloadToolCall:
 		parts = append(parts, frame("user_action", payload.Name+" "+excerptOf(payload.Input)))
-	case payload.Type == api.PayloadToolResult && payload.Error != "":
-		parts = append(parts, frame("user_action_result", Excerpt("Error: "+payload.Error)))
-	case payload.Type == api.PayloadToolResult:
-		parts = append(parts, frame("user_action_result", excerptOf(payload.Output)))
+	case payload.Actor == api.ActorSystem && strings.HasPrefix(payload.Content, projectionOpen):
+		parts = append(parts, payload.Content) // it has its own frames
 	case payload.Actor == api.ActorSystem:
 		parts = append(parts, frame("notice", payload.Content))
 	case payload.Actor == api.ActorAgent:
@@ -44,7 +43,10 @@ func inputMessage(payload api.Payload) llm.Message {
 
 func excerptOf(value dagcbor.Raw) string {
 	text, _ := value.MarshalJSON() // it was valid when it was stored
-	return Excerpt(string(text))
+	if len(text) > ResultLimit {
+		return cliptext.Bytes(string(text), ResultLimit) + "\n[Cut]"
+	}
+	return string(text)
 }
 
 func attachmentLines(files []api.SessionAttachmentInfo) string {
@@ -62,7 +64,7 @@ func frame(tag, text string) string {
 	return "<" + tag + ">\n" + strings.ReplaceAll(text, "<", escapedBracket) + "\n</" + tag + ">"
 }
 
-var serverTag = regexp.MustCompile(`(?i)<(\s*/?\s*(?:message_sender|window_context|context|attachments|user_action|user_action_result|notice|parent_message|background_work_update)[\s>/])`)
+var serverTag = regexp.MustCompile(`(?i)<(\s*/?\s*(?:message_sender|window_context|context|attachments|user_action|user_action_result|notice|parent_message|background_work_update|earlier_conversation|session_continuation)[\s>/])`)
 
 // defuse keeps a person's message from passing as one of the server's tags. Other
 // markup, such as pasted code, is left as it is.

@@ -30,7 +30,7 @@ func (d *Draft) addResults(q database.Reader, round int64) error {
 			}
 			d.added.Pending = append(d.added.Pending, callRef{call.RunID, call.Number})
 		}
-		d.add(llm.Message{Role: llm.RoleTool, CallID: call.ProviderID, Text: call.Result, Images: call.Images})
+		d.addResult(call, llm.Message{Role: llm.RoleTool, CallID: call.ProviderID, Text: call.Result, Images: call.Images})
 	}
 	return err
 }
@@ -53,7 +53,7 @@ func (d *Draft) addLateResults(q database.Reader, pending []callRef) error {
 		if call.Closed {
 			d.added.Delivered = append(d.added.Delivered, ref)
 			text := fmt.Sprintf("Result of the %s call %s:\n%s", call.Name, call.ProviderID, call.Result)
-			d.add(llm.Message{Role: llm.RoleUser, Text: frame(tagLate, text), Images: call.Images})
+			d.addResult(call, llm.Message{Role: llm.RoleUser, Text: frame(tagLate, text), Images: call.Images})
 		}
 	}
 	return nil

@@ -81,3 +81,14 @@ func budgetLeft(_ database.Reader, turn Turn) (string, error) {
 	}
 	return strings.Join(parts, ", ") + " left, children's use included", nil
 }
+
+// meter names no exact figure, so that it changes rarely.
+func meter(_ database.Reader, turn Turn) (string, error) {
+	switch {
+	case !turn.Continues || turn.fullness < 0.7:
+		return "", nil
+	case turn.fullness < 0.85:
+		return "over 70% full. Call continue_session at the next natural break", nil
+	}
+	return "over 85% full. Call continue_session now, before anything long", nil
+}

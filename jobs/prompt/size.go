@@ -47,12 +47,25 @@ func FixedCeiling(system string, tools []llm.Tool) int64 {
 
 // Ceiling is the most input tokens that the draft can count for a model, with a
 // system prompt and tools of that ceiling. What the same model has already
-// counted is taken at its word.
+// counted is taken at its word, unless the view has changed since.
 func (d *Draft) Ceiling(model string, fixed int64) int64 {
 	d.added.Size = size{Model: model, Fixed: fixed}
 	earlier := fixed + d.past.ceiling
-	if known := d.past.size; known.Model == model && known.Fixed == fixed && known.Tokens > 0 {
+	if known := d.past.size; known.Model == model && known.Fixed == fixed && known.Tokens > 0 && d.past.view == d.past.stored {
 		earlier = known.Tokens + tokensPerPart
 	}
-	return earlier + ceilingOf(d.added.Messages)
+	return earlier + ceilingOf(d.messages())
+}
+
+// bytesPerToken is usual for prose and JSON.
+const bytesPerToken = 4
+
+// estimate is about how many tokens the draft has. It scales what the provider last
+// counted, when the stored rounds had the ceiling counted.
+func (d *Draft) estimate(fixed, counted int64) int64 {
+	earlier := (fixed + d.past.ceiling) / bytesPerToken
+	if known := d.past.size.Tokens; known > 0 {
+		earlier = int64(float64(known) * float64(fixed+d.past.ceiling) / float64(fixed+counted))
+	}
+	return earlier + ceilingOf(d.messages())/bytesPerToken
 }

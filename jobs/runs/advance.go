@@ -23,7 +23,7 @@ func (s step) advance() error {
 		return store.MoveRun(s.tx, r, api.RunRunning, store.GateParked)
 	case r.Working > 0 || r.Thinking:
 		return store.SaveProgress(s.tx, r)
-	case r.Returned && r.Nudges == r.Heard:
+	case r.ContinuedTo != "" || r.Returned && r.Nudges == r.Heard:
 		return s.succeed()
 	case r.Returned:
 		r.Returned = false

@@ -27,6 +27,9 @@ func (e *Engine) callerOf(q database.Reader, run *store.Run) (c caller, err erro
 	} else if run.Spec.OutputSchema != "" {
 		c.tools = append(slices.Clip(e.Tools), runtools.Return(run.Spec.OutputSchema))
 	}
+	if run.ParentID != "" {
+		c.tools = slices.DeleteFunc(slices.Clone(c.tools), isContinue)
+	}
 	if c.agent, err = store.GetAgent(q, run.AgentID); err != nil {
 		return c, err
 	}
@@ -118,6 +121,8 @@ func (s step) commitRequest(call store.ToolCall, request any) (any, error) {
 	case runtools.Result:
 		s.run.Returned = true
 		return map[string]bool{"accepted": true}, store.SaveOutput(s.tx, s.run.ID, r.JSON)
+	case runtools.Continuation:
+		return s.continueSession(r)
 	case runtools.Question:
 		return s.ask(call, r)
 	case runtools.Answer:

@@ -8,44 +8,10 @@ import (
 	"slices"
 
 	"github.com/seed-agents/seed-agents/exec/runtools"
-	"github.com/seed-agents/seed-agents/exec/tool"
-	"github.com/seed-agents/seed-agents/jobs/prompt"
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
-	"github.com/seed-agents/seed-agents/wire/dagcbor"
-	"github.com/seed-agents/seed-agents/wire/llm"
 )
-
-// result is how a call ended, in the forms that the log, the model and a script need.
-type result struct {
-	output  dagcbor.Raw
-	json    []byte
-	failure *store.EntryError
-	excerpt string
-	images  []llm.Image
-}
-
-func resultOf(output any, err error) (r result) {
-	if err == nil {
-		r.json, err = store.JSON(output)
-	}
-	if err == nil {
-		r.output, err = dagcbor.FromJSON(r.json)
-	}
-	if err != nil {
-		failure := &store.EntryError{Code: tool.CodeToolError, Message: err.Error()}
-		if refused, ok := errors.AsType[*tool.Refusal](err); ok {
-			failure.Code = refused.Code
-		}
-		return result{failure: failure, excerpt: prompt.Excerpt("Error: " + err.Error())}
-	}
-	r.excerpt = prompt.Excerpt(string(r.json))
-	if illustrated, ok := output.(tool.Illustrated); ok {
-		r.images = illustrated.Images()
-	}
-	return r
-}
 
 func (s step) openCall(call *store.ToolCall) error {
 	s.run.OpenCalls++
@@ -70,7 +36,10 @@ func (s step) closeCall(call store.ToolCall, r result) error {
 	if s.run.IsScript() {
 		return errors.Join(store.SaveResult(s.tx, call), s.journalResult(call, r))
 	}
-	call.Result, call.Images = r.excerpt, r.images
+	call.Images = r.images
+	if err := s.keepResult(&call, r); err != nil {
+		return err
+	}
 	if call.Round != 0 && call.Round == s.run.LastRound {
 		s.run.Fresh--
 	}
@@ -87,14 +56,7 @@ func (s step) closeCall(call store.ToolCall, r result) error {
 	if s.run.UserCall == nil && s.run.Gate == store.GateHolding {
 		s.show(api.Patch{Activity: phase(api.PhaseThinking)})
 	}
-	payload := api.Payload{
-		Type: api.PayloadToolResult, ToolCallID: call.ID(), Name: call.Name, Output: r.output,
-		Meta: &api.EventMeta{DurationMs: s.tx.Now - call.CreatedAt},
-	}
-	if call.Failed {
-		payload.Error = r.failure.Message
-	}
-	event, err := s.log(payload)
+	event, err := s.logResult(call, r)
 	if s.run.UserCall != nil {
 		s.run.UserCall.ResultSeq = event.Seq
 	}

@@ -167,12 +167,14 @@ func (s step) report() error {
 	return cmp.Or(parent.expireWaits(), parent.endWait(wait, r))
 }
 
-func (s step) resultOfChild(child *store.Run) (result, error) {
-	output, err := store.Output(s.tx, child)
-	if err != nil {
-		return result{}, err
+func (s step) resultOfChild(child *store.Run) (_ result, err error) {
+	ended := childResult{Status: child.Status, RunID: child.ID, SessionID: child.SessionID, Error: child.Error}
+	long := s.longOutputs[child.ID]
+	if long == nil || s.run.IsScript() {
+		if ended.Output, err = store.Output(s.tx, child); err != nil {
+			return result{}, err
+		}
 	}
-	ended := childResult{Status: child.Status, RunID: child.ID, SessionID: child.SessionID, Error: child.Error, Output: output}
 	if s.run.IsScript() {
 		r := resultOf(ended, nil)
 		if child.Status == api.RunCanceled {
@@ -194,6 +196,9 @@ func (s step) resultOfChild(child *store.Run) (result, error) {
 	}
 	if book.Limited() {
 		ended.Budget = &left
+	}
+	if long != nil {
+		return enclosing(ended, long), nil
 	}
 	return resultOf(ended, nil), nil
 }

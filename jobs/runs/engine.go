@@ -58,7 +58,9 @@ type Config struct {
 	Slots int
 	// SlotsPerAccount limits each account's share of them, unless it is zero.
 	SlotsPerAccount int
-	GenerateTitles  bool
+	// StorageMiB is each account's quota, unless it is zero.
+	StorageMiB     int
+	GenerateTitles bool
 	// Catalog prices and describes models.
 	Catalog *llm.Catalog
 	// Providers opens accounts' models.

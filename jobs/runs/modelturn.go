@@ -68,18 +68,21 @@ func (e *Engine) workModelTurn(ctx context.Context, job *queue.Job[modelTurn]) e
 
 	reply, err := e.send(liveCtx, r)
 	if failure, ok := errors.AsType[*llm.Error](err); ok {
-		return job.Finish(ctx, e.ifLive(runID, func(s step) error {
+		return job.Finish(ctx, r.reportingFailure(failure.Status, reply, e.ifLive(runID, func(s step) error {
 			if err := s.chargeFailure(r, failure, reply); err != nil {
 				return err
 			}
 			if failure.Kind == llm.OutputLimit && r.squeezed() && !r.lastWord {
 				return s.think() // it reasoned until its budget was gone, which the next request finds
 			}
+			if failure.Kind == llm.ContextOverflow {
+				return s.shrinkOrFail(r, failure)
+			}
 			return s.retryOrFail(failure)
-		}))
+		})))
 	}
 	if err != nil && liveCtx.Err() != nil && ctx.Err() == nil {
-		return job.Finish(ctx, nothing) // the run was stopped
+		return job.Finish(ctx, r.reportingFailure(0, reply, nothing)) // the run was stopped
 	}
 	if err != nil {
 		return err
@@ -88,7 +91,7 @@ func (e *Engine) workModelTurn(ctx context.Context, job *queue.Job[modelTurn]) e
 	if err != nil {
 		return err
 	}
-	return job.Finish(ctx, e.ifLive(runID, func(s step) error { return s.recordReply(r, a) }))
+	return job.Finish(ctx, r.reporting(reply, e.ifLive(runID, func(s step) error { return s.recordReply(r, a) })))
 }
 
 func (e *Engine) abandonModelTurn(tx *database.Tx, args modelTurn, cause error) error {
@@ -127,11 +130,14 @@ func (e *Engine) prepare(q database.Reader, runID string) (*request, error) {
 		r.Tools = append(r.Tools, llm.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters})
 	}
 	turn.Delegates, r.lastWord = slices.ContainsFunc(offered, isDelegate), turn.LastWord
+	turn.Continues = slices.ContainsFunc(offered, isContinue)
+	r.System, r.CacheKey = prompt.System(turn.Agent, run.Spec), run.SessionID
+	turn.Fixed = prompt.FixedCeiling(r.System, r.Tools)
 	if r.draft, err = e.histories.Assemble(q, r.model, turn); err != nil {
 		return nil, err
 	}
-	r.System, r.History, r.CacheKey = prompt.System(turn.Agent, run.Spec), r.draft.History, run.SessionID
-	r.most = e.mostOf(r.model, r.meta, r.draft.Ceiling(r.meta.Model, prompt.FixedCeiling(r.System, r.Tools)))
+	r.History = r.draft.History
+	r.most = e.mostOf(r.model, r.meta, r.draft.Ceiling(r.meta.Model, turn.Fixed))
 	if r.most.Cost == nil && turn.Budget.NeedsPrice() {
 		return nil, misconfigured("%s", NoPrice(r.meta.Provider, r.meta.Model))
 	}

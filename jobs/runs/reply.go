@@ -26,14 +26,16 @@ type answer struct {
 
 type askedCall struct {
 	store.ToolCall
-	input dagcbor.Raw
+	// input is for the log, and preview says that it is only part of the arguments.
+	input   dagcbor.Raw
+	preview bool
 	// planned is set for a call that needs no job: an inline one, or one that arrived broken.
 	planned *plannedCall
 }
 
 func (r *request) read(reply llm.Reply) (a answer, err error) {
 	a = answer{
-		text: reply.Message.Text, spent: r.most.Price(reply.Usage),
+		text: reply.Message.Text, spent: r.most.PriceAnswered(reply),
 		cutShort: reply.Truncated && r.squeezed(),
 	}
 	if a.round, err = r.draft.Answered(reply.Message, a.spent.Total); err != nil {
@@ -45,7 +47,7 @@ func (r *request) read(reply llm.Reply) (a answer, err error) {
 			RunID: r.run.ID, Number: r.run.Calls + i + 1, SessionID: r.run.SessionID, Round: a.round.Number,
 			ProviderID: call.ID, Name: call.Name, Arguments: call.Arguments,
 		}}
-		if asked.input, err = dagcbor.FromJSON([]byte(call.Arguments)); err != nil {
+		if asked.input, asked.preview, err = previewOf([]byte(call.Arguments)); err != nil {
 			call.Problem = "the arguments cannot be used: " + err.Error()
 		}
 		if call.Problem != "" {
@@ -75,6 +77,9 @@ func (s step) recordReply(r *request, a answer) error {
 	s.run.LastRound, s.run.Fresh, s.run.Answered = a.round.Number, len(a.calls), len(a.calls) == 0
 	s.touch()
 
+	if err := s.noteCompaction(r.draft); err != nil {
+		return err
+	}
 	// The round's first event carries its cost, so that sums count it once.
 	unspent := &r.meta
 	if strings.TrimSpace(a.text) != "" || len(a.calls) == 0 {
@@ -108,7 +113,8 @@ func (s step) startCalls(calls []askedCall, meta *api.EventMeta) error {
 			continue
 		}
 		s.show(api.Patch{Activity: &api.Activity{Phase: api.PhaseTool, ToolName: call.Name, ToolCallID: call.ID()}})
-		if _, err := s.log(api.Payload{Type: api.PayloadToolCall, ID: call.ID(), Name: call.Name, Input: call.input, Meta: meta}); err != nil {
+		payload := api.Payload{Type: api.PayloadToolCall, ID: call.ID(), Name: call.Name, Input: call.input, Meta: meta}
+		if _, err := s.logEvent(store.NewEvent{Payload: payload, Preview: call.preview}); err != nil {
 			return err
 		}
 		meta = nil

@@ -80,7 +80,7 @@ func waitsForChild(w store.Wait) bool { return w.Kind == store.WaitChild }
 
 // endScript first lets calls in flight end, so that their outcomes are known. The
 // script then comes to the same end again.
-func (s step) endScript(end replay.End) error {
+func (s step) endScript(end replay.End, long *longOutput) error {
 	waits, err := store.Waits(s.tx, s.run.ID)
 	if err != nil {
 		return err
@@ -96,7 +96,7 @@ func (s step) endScript(end replay.End) error {
 	case end.NextInput != nil:
 		return s.continueAsNew(end.NextInput)
 	}
-	return cmp.Or(store.SaveOutput(s.tx, s.run.ID, end.Output), s.succeed())
+	return cmp.Or(s.saveOutput(end.Output, long), s.succeed())
 }
 
 func errorOf(f *script.Failure) api.RunError {

@@ -109,13 +109,18 @@ func (sl *slicing) turn(ctx, liveCtx context.Context) (bool, error) {
 			effects[i].planned.discard()
 		}
 	}()
+	var long *longOutput
+	if sl.x.End != nil {
+		long = sl.stageOutput(liveCtx, by.run.Account, sl.x.End.Output)
+		defer long.discard(sl.DB)
+	}
 	if err := liveCtx.Err(); err != nil {
 		return false, err // an interrupted call must not be journaled as failed
 	}
 	return sl.job.WriteOrFinish(ctx, func(tx *database.Tx) (bool, error) {
 		done := true
 		err := sl.ifLive(by.run.ID, func(s step) (err error) {
-			done, err = sl.commit(s, effects)
+			done, err = sl.commit(s, effects, long)
 			return err
 		})(tx)
 		return done, err
@@ -145,7 +150,7 @@ func (sl *slicing) read(ctx context.Context) (by caller, input string, rows []st
 }
 
 // commit journals new effects, and reports whether the slice is over.
-func (sl *slicing) commit(s step, effects []effect) (done bool, err error) {
+func (sl *slicing) commit(s step, effects []effect, long *longOutput) (done bool, err error) {
 	s.touch()
 	s.run.Script.Seen = sl.x.Position
 	if len(effects) > 0 && (sl.x.End == nil || sl.x.End.NextInput != nil) {
@@ -162,7 +167,7 @@ func (sl *slicing) commit(s step, effects []effect) (done bool, err error) {
 	}
 	switch {
 	case sl.x.End != nil:
-		return true, s.endScript(*sl.x.End)
+		return true, s.endScript(*sl.x.End, long)
 	case s.run.Script.Settled <= s.run.Script.Seen:
 		soon, err := s.idle()
 		if soon {

@@ -125,3 +125,23 @@ func (s step) forfeitReservation() error {
 	}
 	return s.charge(s.run.Reservation.Spent, 0)
 }
+
+// reporting returns a write that adds the request to the usage report, then calls
+// next. A request counts even if its run has ended meanwhile.
+func (r *request) reporting(reply llm.Reply, next func(*database.Tx) error) func(*database.Tx) error {
+	return func(tx *database.Tx) error {
+		if err := store.RecordUsage(tx, r.run.AgentID, r.meta.Provider, r.meta.Model, r.most.PriceAnswered(reply)); err != nil {
+			return err
+		}
+		return next(tx)
+	}
+}
+
+// reportingFailure is reporting for a request without a reply, which costs nothing
+// if the provider refused it or never answered.
+func (r *request) reportingFailure(status int, reply llm.Reply, next func(*database.Tx) error) func(*database.Tx) error {
+	if reply.Usage == (llm.Usage{}) && (status != 0 || !r.responded.Load()) {
+		return next
+	}
+	return r.reporting(reply, next)
+}

@@ -23,6 +23,8 @@ type change struct {
 	vacated []step // have let go of their sessions
 	// admits says that a slot was freed, or that a run wants one.
 	admits bool
+	// longOutputs are those that runs have ended with, by run.
+	longOutputs map[string]*longOutput
 }
 
 // step is a run and its session, if it has one, inside a change.
@@ -159,8 +161,12 @@ func (s step) book() (*budget.Book, error) {
 // log appends one of the run's events. A person's call belongs to no round, so
 // it and its result reach the model as input.
 func (s step) log(payload api.Payload) (api.SessionEvent, error) {
-	event := store.NewEvent{Payload: payload, RunID: s.run.ID}
-	if s.run.UserCall != nil && payload.Type != api.PayloadError {
+	return s.logEvent(store.NewEvent{Payload: payload})
+}
+
+func (s step) logEvent(event store.NewEvent) (api.SessionEvent, error) {
+	event.RunID = s.run.ID
+	if s.run.UserCall != nil && event.Payload.Type != api.PayloadError {
 		event.Payload.Actor, event.Input = api.ActorUser, true
 	}
 	return store.AppendEvent(s.tx, s.session, event)

@@ -49,6 +49,7 @@ type titleRequest struct {
 	llm.Request
 	run   store.Run
 	model llm.Model
+	meta  api.EventMeta
 	most  budget.Request
 	// guarded says that its run's budget has to allow it first, and prepaid is what that charged.
 	guarded bool
@@ -79,7 +80,13 @@ func (e *Engine) workNaming(ctx context.Context, job *queue.Job[naming]) error {
 	if title == "" {
 		e.Log.Debug("a session was not named", "session", job.Args.SessionID, "failed", err != nil)
 	}
+	charged := err == nil || reply.Usage != llm.Usage{}
 	return job.Finish(ctx, func(tx *database.Tx) error {
+		if charged {
+			if err := store.RecordUsage(tx, r.run.AgentID, r.meta.Provider, r.meta.Model, r.most.PriceAnswered(reply)); err != nil {
+				return err
+			}
+		}
 		session, err := store.GetSession(tx, job.Args.SessionID)
 		if errors.Is(err, store.ErrNoSession) {
 			return nil
@@ -108,14 +115,13 @@ func (e *Engine) prepareTitle(q database.Reader, args naming) (*titleRequest, er
 	}
 	choice := ModelOf(agent, session)
 	choice.ReasoningLevel = "" // not worth paying for here
-	var meta api.EventMeta
-	if r.model, meta, err = e.openModel(q, agent.Account, choice); err != nil {
+	if r.model, r.meta, err = e.openModel(q, agent.Account, choice); err != nil {
 		return nil, err
 	}
 	if r.Request, err = prompt.TitleRequest(q, r.model, session.ID); err != nil {
 		return nil, err
 	}
-	r.most = e.mostOf(r.model, meta, prompt.FixedCeiling(r.System, nil)+int64(len(r.History[0])))
+	r.most = e.mostOf(r.model, r.meta, prompt.FixedCeiling(r.System, nil)+int64(len(r.History[0])))
 	book, err := budget.OpenFor(q, &r.run, time.Now().UnixMilli())
 	if err != nil || r.most.Cost == nil && book.NeedsPrice() {
 		return nil, err

@@ -51,6 +51,9 @@ func (e *Engine) workToolCall(ctx context.Context, job *queue.Job[toolCall]) err
 	if planned.err != nil && ctx.Err() != nil {
 		return planned.err
 	}
+	if !by.run.IsScript() {
+		defer e.stage(liveCtx, by.run.Account, &planned.performed)()
+	}
 	return job.Finish(ctx, e.ifLive(call.RunID, func(s step) error {
 		s.run.Working--
 		s.touch()

@@ -15,8 +15,10 @@ var errUserCallRunning = api.Errorf(http.StatusConflict, "A tool call that a per
 type UserCall struct {
 	Verb      string
 	Input     dagcbor.Raw
-	Arguments string // Input as JSON
-	Meta      *api.EventMeta
+	Arguments string // the whole input as JSON
+	// Preview says that Input, which is for the log, is only part of it.
+	Preview bool
+	Meta    *api.EventMeta
 	// ThenTurn gives the agent a turn once the call has its result.
 	ThenTurn bool
 }
@@ -39,7 +41,8 @@ func (e *Engine) Invoke(tx *database.Tx, session *store.Session, c UserCall) (st
 		if err := store.AddToolCall(tx, &call); err != nil {
 			return err
 		}
-		_, err := step{change, run, session}.log(api.Payload{Type: api.PayloadToolCall, ID: call.ID(), Name: c.Verb, Input: c.Input, Meta: c.Meta})
+		payload := api.Payload{Type: api.PayloadToolCall, ID: call.ID(), Name: c.Verb, Input: c.Input, Meta: c.Meta}
+		_, err := step{change, run, session}.logEvent(store.NewEvent{Payload: payload, Preview: c.Preview})
 		return err
 	}, session)
 	return run.ID, err

@@ -66,3 +66,16 @@ func (a Of) Add(tx *database.Tx, id, name, mimeType string, content files.Staged
 	return info, tx.Exec(`INSERT INTO attachments VALUES (?, ?, ?, ?, ?, ?, ?)`,
 		info.SessionID, info.ID, info.Name, info.MimeType, contentID, info.Size, info.CreatedAt)
 }
+
+// Copy gives the session one of another's attachments. They share its bytes.
+func (a Of) Copy(tx *database.Tx, fromSessionID, id string) (api.SessionAttachmentInfo, error) {
+	info, content, err := Open(tx, fromSessionID, id)
+	if err != nil {
+		return info, err
+	}
+	shared, err := content.Share(tx, a.Owner)
+	if err != nil {
+		return info, err
+	}
+	return a.Add(tx, id, info.Name, info.MimeType, shared)
+}

@@ -15,6 +15,9 @@ import (
 // leastOutput is the shortest reply that is worth paying a request's input for.
 const leastOutput = 256
 
+// maxReportedUSD is the most that a provider is believed to charge for one request.
+const maxReportedUSD = 10_000
+
 var measureNames = [measures]string{api.LimitTokens, api.LimitUSD, api.LimitRounds, api.LimitWallMs, api.LimitChildren, api.LimitDepth}
 
 // Shortage is why a run cannot take its next step.
@@ -99,16 +102,29 @@ type Request struct {
 	Cost func(llm.Usage) float64
 }
 
-// Price returns what a usage costs.
+// Price returns what a usage costs: what the provider says, or else what the table does.
 func (r Request) Price(u llm.Usage) store.Spent {
 	spent := store.Spent{Usage: api.Usage{
 		Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite,
-		Total: u.Input + u.Output + u.CacheRead + u.CacheWrite,
+		Total: u.Input + u.Output + u.CacheRead + u.CacheWrite, Reasoning: u.Reasoning,
 	}}
-	if r.Cost == nil {
+	switch {
+	case u.HasCost && u.Cost >= 0 && u.Cost <= maxReportedUSD:
+		spent.Money = int64(math.Round(u.Cost * store.MoneyPerUSD))
+	case r.Cost == nil:
 		spent.Unpriced = spent.Total
-	} else {
+	default:
 		spent.Money = int64(math.Round(r.Cost(u) * store.MoneyPerUSD))
+	}
+	return spent
+}
+
+// PriceAnswered is Price for a request that the provider began to answer. If it
+// reported nothing, or only part, the cost is unknown.
+func (r Request) PriceAnswered(reply llm.Reply) store.Spent {
+	spent := r.Price(reply.Usage)
+	if reply.Usage == (llm.Usage{}) || reply.BrokenOff {
+		spent.Unpriced = max(spent.Unpriced, 1)
 	}
 	return spent
 }

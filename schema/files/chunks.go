@@ -58,3 +58,42 @@ func addTail(tx *database.Tx, contentID, end int64, data []byte) error {
 func dropIfUnused(tx *database.Tx, chunkID int64) error {
 	return tx.Exec(`DELETE FROM chunks WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM content_chunks WHERE chunk_id = ?1)`, chunkID)
 }
+
+// Write stages data within a transaction, so it is for a MiB or so.
+func Write(tx *database.Tx, account string, data []byte) (Staged, error) {
+	if len(data) <= inlineLimit {
+		return Staged{Size: int64(len(data)), inline: data}, nil
+	}
+	staged, err := Begin(tx, account)
+	if err == nil {
+		err = staged.resize(tx, int64(len(data)))
+	}
+	if err != nil {
+		return Staged{}, err
+	}
+	return staged, addChunks(tx, staged.ID, 0, split(data))
+}
+
+// Enclose stages c between two short texts, sharing its chunks.
+func (c Content) Enclose(tx *database.Tx, account string, before, after []byte) (Staged, error) {
+	middle, err := c.Share(tx, account)
+	if err != nil {
+		return Staged{}, err
+	}
+	whole, err := Begin(tx, account)
+	for _, part := range []Staged{{Size: int64(len(before)), inline: before}, middle, {Size: int64(len(after)), inline: after}} {
+		if err == nil {
+			err = whole.Extend(tx, Quota{}, part)
+		}
+	}
+	return whole, err
+}
+
+// KeepUncounted is Keep for content that counts against no quota.
+func (s Staged) KeepUncounted(tx *database.Tx) (int64, error) {
+	id, err := s.Keep(tx, Quota{})
+	if err != nil {
+		return 0, err
+	}
+	return id, tx.Exec(`UPDATE contents SET account = NULL WHERE id = ?`, id)
+}

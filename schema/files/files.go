@@ -1,5 +1,5 @@
-// Package files keeps the bytes of memory files and attachments in the
-// database, as content-addressed chunks, and holds accounts to their quota.
+// Package files keeps the bytes of memory files, attachments and long results in
+// the database, as content-addressed chunks, and holds accounts to their quota.
 //
 // Large content is staged in small transactions, so that it never holds up the
 // writer, and then kept by one statement in its owner's transaction. Content

@@ -14,6 +14,9 @@ type Content struct {
 	inline []byte
 }
 
+// Of returns data as content that is not stored.
+func Of(data []byte) Content { return Content{Size: int64(len(data)), inline: data} }
+
 // Find looks up content by the id that Keep returned, or that Staged holds.
 func Find(q database.Reader, id int64) (Content, error) {
 	return database.One(q, func(row database.Row) (Content, error) {

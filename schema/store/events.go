@@ -2,8 +2,10 @@ package store
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/schema/files"
 	"github.com/seed-agents/seed-agents/wire/api"
 	"github.com/seed-agents/seed-agents/wire/dagcbor"
 )
@@ -16,6 +18,8 @@ type NewEvent struct {
 	// Input marks an event that the model has yet to see. What a round says and
 	// what its calls return reach the model through their own tables instead.
 	Input bool
+	// Preview says that Payload has only part of its tool call's input or result.
+	Preview bool
 }
 
 // AppendEvent adds an event to s's log, and brings s up to date.
@@ -26,8 +30,8 @@ func AppendEvent(tx *database.Tx, s *Session, e NewEvent) (api.SessionEvent, err
 	}
 	s.LastSeq++
 	s.UpdatedAt = tx.Now
-	event := api.SessionEvent{ID: NewID(), SessionID: s.ID, Seq: s.LastSeq, CreatedAt: tx.Now, Event: payload}
-	err = tx.Exec(`INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)`, s.ID, event.Seq, event.ID, orNull(e.RunID), e.Input, tx.Now, payload)
+	event := api.SessionEvent{ID: NewID(), SessionID: s.ID, Seq: s.LastSeq, CreatedAt: tx.Now, Event: payload, Truncated: e.Preview}
+	err = tx.Exec(`INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, s.ID, event.Seq, event.ID, orNull(e.RunID), e.Input, tx.Now, e.Preview, payload)
 	if err != nil {
 		return event, err
 	}
@@ -40,16 +44,57 @@ func AppendEvent(tx *database.Tx, s *Session, e NewEvent) (api.SessionEvent, err
 		s.LastSeq, s.UpdatedAt, activity.MessageAt, activity.MessageFrom, s.ID)
 }
 
-const selectEvent = `SELECT id, session_id, seq, created_at, payload FROM events `
+const selectEvent = `SELECT id, session_id, seq, created_at, is_preview, payload FROM events `
 
 func scanEvent(row database.Row) (e api.SessionEvent, err error) {
-	err = row.Scan(&e.ID, &e.SessionID, &e.Seq, &e.CreatedAt, (*[]byte)(&e.Event))
+	err = row.Scan(&e.ID, &e.SessionID, &e.Seq, &e.CreatedAt, &e.Truncated, (*[]byte)(&e.Event))
 	return e, err
 }
 
-// GetEvent reads one event.
+// GetEvent reads one event, with the whole of what its row only previews.
 func GetEvent(q database.Reader, sessionID string, seq int64) (api.SessionEvent, error) {
-	return database.One(q, scanEvent, ErrNoEvent, selectEvent+`WHERE session_id = ? AND seq = ?`, sessionID, seq)
+	event, err := database.One(q, scanEvent, ErrNoEvent, selectEvent+`WHERE session_id = ? AND seq = ?`, sessionID, seq)
+	if err != nil || !event.Truncated {
+		return event, err
+	}
+	payload, err := event.Payload()
+	if err != nil {
+		return event, err
+	}
+	call, err := FindToolCall(q, cmp.Or(payload.ID, payload.ToolCallID))
+	switch {
+	case err != nil:
+	case payload.Type == api.PayloadToolCall:
+		payload.Input, err = dagcbor.FromJSON([]byte(call.Arguments))
+	case call.ContentID == 0:
+		return event, nil // the quota had no room for it
+	default:
+		err = fillResult(q, &payload, call)
+	}
+	if err != nil {
+		return event, err
+	}
+	event.Truncated = false
+	event.Event, err = dagcbor.Marshal(payload)
+	return event, err
+}
+
+func fillResult(q database.Reader, payload *api.Payload, call ToolCall) error {
+	text, err := readContent(q, call.ContentID)
+	if err == nil && call.Failed {
+		payload.Error = strings.TrimPrefix(string(text), ErrorPrefix)
+	} else if err == nil {
+		payload.Output, err = dagcbor.FromJSON(text)
+	}
+	return err
+}
+
+func readContent(q database.Reader, id int64) ([]byte, error) {
+	content, err := files.Find(q, id)
+	if err != nil {
+		return nil, err
+	}
+	return content.ReadAll(q)
 }
 
 // ListEvents lists the events after one seq and through another. Seqs have no

@@ -119,6 +119,10 @@ type ModelProgress struct {
 	Vision bool `json:"vision,omitempty"`
 	// Failures counts transient provider failures since the last reply.
 	Failures int `json:"failures,omitempty"`
+	// Shrink is how hard its next request is shortened, because the last was too long.
+	Shrink int `json:"shrink,omitempty"`
+	// ContinuedTo is the session to which it handed the conversation.
+	ContinuedTo string `json:"continuedTo,omitempty"`
 	// FailingCall is a digest of the latest call, if it failed, and Repeats says
 	// how many times in a row it has.
 	FailingCall string `json:"failingCall,omitempty"`

@@ -182,12 +182,24 @@ func SaveOutput(tx *database.Tx, runID string, output []byte) error {
 	return tx.Exec(`UPDATE run_specs SET output = ? WHERE run_id = ?`, string(output), runID)
 }
 
+// SaveLongOutput is SaveOutput for a result that is kept as content.
+func SaveLongOutput(tx *database.Tx, runID string, contentID int64) error {
+	return tx.Exec(`UPDATE run_specs SET content_id = ? WHERE run_id = ?`, contentID, runID)
+}
+
 // Output returns the result of a run that succeeded, as JSON, and nil for any other.
 func Output(q database.Reader, r *Run) ([]byte, error) {
 	switch {
 	case r.Status != api.RunSucceeded:
 		return nil, nil
 	case r.ParentID != "":
+		contentID, err := database.Value[int64](q, `SELECT coalesce(content_id, 0) FROM run_specs WHERE run_id = ?`, r.ID)
+		if err != nil {
+			return nil, err
+		}
+		if contentID != 0 {
+			return readContent(q, contentID)
+		}
 		return database.Value[[]byte](q, `SELECT output FROM run_specs WHERE run_id = ?`, r.ID)
 	case r.AnswerID != "":
 		return []byte(`{"assistantEventId":"` + r.AnswerID + `"}`), nil

@@ -32,14 +32,16 @@ type Session struct {
 const selectSession = `
 	SELECT id, account, agent_id, coalesce(parent_id, ''), coalesce(run_id, ''), plan, status, title, title_source, description, model_override,
 		thoroughness, last_seq, message_at, message_from, created_at, updated_at,
-		(SELECT count(*) FROM sessions child WHERE child.parent_id = sessions.id)
+		(SELECT count(*) FROM sessions child WHERE child.parent_id = sessions.id),
+		(` + selectLink + `other.id = from_id WHERE to_id = sessions.id),
+		(` + selectLink + `other.id = to_id WHERE from_id = sessions.id ORDER BY edge.id DESC LIMIT 1)
 	FROM sessions `
 
 func scanSession(row database.Row) (s Session, err error) {
 	var activity api.SessionActivity
 	err = row.Scan(&s.ID, &s.Account, &s.AgentID, &s.ParentSessionID, &s.RunID, encoded{&s.Plan}, &s.Status, &s.Title, &s.TitleSource, &s.Description,
 		encoded{&s.ModelOverride}, &s.Thoroughness, &s.LastSeq, &activity.MessageAt, &activity.MessageFrom,
-		&s.CreatedAt, &s.UpdatedAt, &s.ChildSessionCount)
+		&s.CreatedAt, &s.UpdatedAt, &s.ChildSessionCount, link{&s.ContinuedFrom}, link{&s.ContinuedTo})
 	if activity.MessageAt != 0 {
 		s.Activity = &activity
 	}

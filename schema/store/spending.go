@@ -12,7 +12,7 @@ const MoneyPerUSD = 1e9
 type Spent struct {
 	api.Usage
 	Money int64 `json:"money,omitempty"`
-	// Unpriced counts the tokens that Money leaves out.
+	// Unpriced counts the tokens that Money leaves out, and one for a reply that was not metered.
 	Unpriced int64 `json:"unpriced,omitempty"`
 }
 
@@ -23,6 +23,7 @@ func (s *Spent) Add(more Spent) {
 	s.CacheRead += more.CacheRead
 	s.CacheWrite += more.CacheWrite
 	s.Total += more.Total
+	s.Reasoning += more.Reasoning
 	s.Money += more.Money
 	s.Unpriced += more.Unpriced
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"strconv"
+	"strings"
 
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/wire/llm"
@@ -10,6 +11,11 @@ import (
 
 // ErrNoOpenCall means that a call has its result, or that its session is gone.
 var ErrNoOpenCall = errors.New("the tool call is not open")
+
+// ErrorPrefix starts the result of a call that failed.
+const ErrorPrefix = "Error: "
+
+const userCallPrefix = "user-"
 
 // ToolCall is a call that a model or a person made.
 type ToolCall struct {
@@ -26,9 +32,11 @@ type ToolCall struct {
 	Intent []byte
 	// Result is the text that the model reads.
 	Result string
-	Images []llm.Image
-	Failed bool
-	Closed bool
+	// ContentID, unless zero, holds the whole of which Result is an excerpt.
+	ContentID int64
+	Images    []llm.Image
+	Failed    bool
+	Closed    bool
 	// Approved says that a person has allowed it.
 	Approved  bool
 	CreatedAt int64
@@ -37,19 +45,19 @@ type ToolCall struct {
 // ID is the call's identity, for clients and for the receivers of its effect.
 func (c ToolCall) ID() string {
 	if c.Round == 0 && c.SessionID != "" {
-		return "user-" + c.RunID
+		return userCallPrefix + c.RunID
 	}
 	return c.RunID + "." + strconv.Itoa(c.Number)
 }
 
 const selectToolCall = `
 	SELECT run_id, number, coalesce(session_id, ''), round, provider_id, name, arguments, coalesce(class, ''), intent,
-		coalesce(result, ''), images, failed, result IS NOT NULL, approved, created_at
+		coalesce(result, ''), coalesce(content_id, 0), images, failed, result IS NOT NULL, approved, created_at
 	FROM tool_calls `
 
 func scanToolCall(row database.Row) (c ToolCall, err error) {
 	err = row.Scan(&c.RunID, &c.Number, &c.SessionID, &c.Round, &c.ProviderID, &c.Name, &c.Arguments, &c.Class, &c.Intent,
-		&c.Result, encoded{&c.Images}, &c.Failed, &c.Closed, &c.Approved, &c.CreatedAt)
+		&c.Result, &c.ContentID, encoded{&c.Images}, &c.Failed, &c.Closed, &c.Approved, &c.CreatedAt)
 	return c, err
 }
 
@@ -68,6 +76,16 @@ func OpenToolCall(q database.Reader, runID string, number int) (ToolCall, error)
 // GetToolCall reads a call, open or not.
 func GetToolCall(q database.Reader, runID string, number int) (ToolCall, error) {
 	return database.One(q, scanToolCall, ErrNoOpenCall, selectToolCall+`WHERE run_id = ? AND number = ?`, runID, number)
+}
+
+// FindToolCall reads the call that has an ID.
+func FindToolCall(q database.Reader, id string) (ToolCall, error) {
+	if runID, ok := strings.CutPrefix(id, userCallPrefix); ok {
+		return GetToolCall(q, runID, 1)
+	}
+	runID, digits, _ := strings.Cut(id, ".")
+	number, _ := strconv.Atoi(digits) // no call has the number 0
+	return GetToolCall(q, runID, number)
 }
 
 // ApproveToolCall records that a person has allowed a call.
@@ -98,6 +116,6 @@ func SaveIntent(tx *database.Tx, c ToolCall) error {
 
 // SaveResult closes a call with c's result.
 func SaveResult(tx *database.Tx, c ToolCall) error {
-	return tx.Exec(`UPDATE tool_calls SET result = ?, images = ?, failed = ?, intent = NULL WHERE run_id = ? AND number = ?`,
-		c.Result, encoded{c.Images}, c.Failed, c.RunID, c.Number)
+	return tx.Exec(`UPDATE tool_calls SET result = ?, content_id = nullif(?, 0), images = ?, failed = ?, intent = NULL WHERE run_id = ? AND number = ?`,
+		c.Result, c.ContentID, encoded{c.Images}, c.Failed, c.RunID, c.Number)
 }

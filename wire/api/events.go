@@ -126,5 +126,6 @@ type Usage struct {
 	Output     int64 `json:"output"`
 	CacheRead  int64 `json:"cacheRead"`
 	CacheWrite int64 `json:"cacheWrite"`
-	Total      int64 `json:"total"` // The sum of the others.
+	Total      int64 `json:"total"`               // The sum of those above.
+	Reasoning  int64 `json:"reasoning,omitempty"` // The part of Output spent thinking, where the provider says.
 }

@@ -22,7 +22,7 @@ var requests = []any{
 	&api.RetrySession{}, &api.SetAgentPublicChat{}, &api.SetAgentPublicRead{}, &api.SetModelProvider{},
 	&api.SetSecret{}, &api.StopSession{}, &api.Subscribe{}, &api.UpdateAgent{},
 	&api.UpdateSession{}, &api.UploadSessionAttachment{}, &api.WriteAgentMemoryFile{},
-	&api.CancelRun{}, &api.SignalRun{}, &api.GetRunJournal{}, &api.GetRunActivity{}, &api.SteerRun{},
+	&api.CancelRun{}, &api.SignalRun{}, &api.GetRunJournal{}, &api.GetRunActivity{}, &api.GetUsageReport{}, &api.SteerRun{},
 	&api.ListQuestions{}, &api.AnswerQuestion{}, &api.ResolveBudgetPause{},
 }
 

@@ -34,6 +34,7 @@ const (
 	HintAgentInvitesChanged       = "agent-invites-changed"
 	HintAgentMemoryChanged        = "agent-memory-changed"
 	HintSessionCreated            = "session-created"
+	HintSessionContinued          = "session-continued"
 	HintSessionDeleted            = "session-deleted"
 	HintSessionUpdated            = "session-updated"
 	HintSessionEvent              = "session-event"

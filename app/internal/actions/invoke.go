@@ -7,9 +7,10 @@ import (
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/eventcut"
 )
 
-// maxToolInput is what one event may hold. Larger files go in as uploads.
+// maxToolInput is what one call may hold. Larger files go in as uploads.
 const maxToolInput = 4 << 20
 
 func invokeSessionTool(c *call, r *api.InvokeSessionTool) (mutation, error) {
@@ -17,8 +18,12 @@ func invokeSessionTool(c *call, r *api.InvokeSessionTool) (mutation, error) {
 		return nil, api.Errorf(http.StatusRequestEntityTooLarge, "input has %d bytes, and the limit is %d", len(r.Input), maxToolInput)
 	}
 	arguments, err := r.Input.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	input, preview, err := eventcut.Preview(r.Input)
 	userCall := runs.UserCall{
-		Verb: r.Verb, Input: r.Input, Arguments: string(arguments),
+		Verb: r.Verb, Input: input, Preview: preview, Arguments: string(arguments),
 		Meta:     &api.EventMeta{AccountID: c.AccountID, SignerID: c.SignerID},
 		ThenTurn: r.ContinueAgent == nil || *r.ContinueAgent,
 	}

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seed-agents/seed-agents/app/internal/eventcut"
 	"github.com/seed-agents/seed-agents/jobs/prompt"
 	"github.com/seed-agents/seed-agents/jobs/runs"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/eventcut"
 )
 
 // placeholderTitles are what clients send when nobody has chosen a title.

@@ -92,6 +92,7 @@ var table = index(
 	action{handler: reads(listRuns), access: needs(auth.Read, selector{"RootRunID", auth.Run}, onSession, onAgent)},
 	action{handler: reads(getRunJournal), access: needs(auth.Read, onRun)},
 	action{handler: reads(getRunActivity), access: needs(auth.Read, onRun)},
+	action{handler: reads(getUsageReport), access: needs(auth.Write, onAgent)},
 	action{handler: writes(cancelRun), access: needs(auth.Write, onRun)},
 	action{handler: writes(signalRun), access: needs(auth.Write, onRun), once: true},
 	action{handler: writes(steerRun), access: needs(auth.Write, onRun), once: true},

@@ -96,7 +96,9 @@ func attached(q database.Reader, sessionID string, parts []api.MessagePart) ([]a
 }
 
 func messageAnswer(c *call, run store.Run) (any, error) {
-	return &api.MessageSessionResponse{SessionID: c.field("SessionID").String(), AssistantEventID: run.AnswerID}, failureOf(run)
+	return &api.MessageSessionResponse{
+		SessionID: c.field("SessionID").String(), AssistantEventID: run.AnswerID, ContinuedToSessionID: run.ContinuedTo,
+	}, failureOf(run)
 }
 
 func retrySession(c *call, tx *database.Tx, r *api.RetrySession) (*api.RetrySessionResponse, error) {

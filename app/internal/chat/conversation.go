@@ -100,6 +100,8 @@ func (c *Conversation) recap(p api.Payload) {
 	switch {
 	case p.Type == api.PayloadMessage && p.Actor == api.ActorSystem:
 		c.Screen.Note("(%s)", text)
+	case p.Actor == api.ActorSystem && strings.HasPrefix(text, "<session_continuation>"):
+		c.Screen.Note("(continued from an earlier session)")
 	case p.Type == api.PayloadMessage && p.Role == api.RoleUser:
 		c.Screen.Note("%s%s", prompt, text)
 	case p.Type == api.PayloadMessage:

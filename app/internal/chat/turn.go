@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/seed-agents/seed-agents/wire/api"
 	"github.com/seed-agents/seed-agents/wire/client"
+	"github.com/seed-agents/seed-agents/wire/dagcbor"
 )
 
 // stopGrace is how long a request to stop a turn may outlast the chat.
@@ -29,6 +31,8 @@ type turn struct {
 	// request is over.
 	logged, answered bool
 	failure          error
+	// successor is the session to which the turn moved, if it did.
+	successor string
 	// lossNoted says that the screen already tells of the current outage.
 	lossNoted bool
 	// parked is true until the run is known to have ended, since the session of a
@@ -49,6 +53,13 @@ func (c *Conversation) watch(ctx context.Context, message *api.MessageSession) e
 	defer c.Screen.Finish()
 	if err := t.run(ctx, stopWanted.Done()); err != nil {
 		return err
+	}
+	for t.successor != "" {
+		c.SessionID, c.cursor = t.successor, 0
+		t = &turn{Conversation: c, seen: map[string]bool{}, logged: true, answered: true}
+		if err := t.run(ctx, stopWanted.Done()); err != nil {
+			return err
+		}
 	}
 	if stopWanted.Err() != nil {
 		return errInterrupted
@@ -197,6 +208,9 @@ func (t *turn) show(ctx context.Context, event api.SessionEvent) error {
 		t.failure = errors.New(p.Message)
 	case p.Type != api.PayloadMessage:
 		t.Screen.tool(p)
+		t.successor = cmp.Or(successorIn(p), t.successor)
+	case p.Actor == api.ActorSystem && event.Seq == 1 || p.Meta != nil && p.Meta.ContinuedFrom != nil:
+		// A successor starts with what the screen already shows.
 	case p.Role == api.RoleAssistant:
 		t.Screen.answer(p.Content)
 	case t.message != nil && p.ClientMessageID == t.message.ClientMessageID:
@@ -205,4 +219,15 @@ func (t *turn) show(ctx context.Context, event api.SessionEvent) error {
 		t.recap(p) // from another client of the same session
 	}
 	return nil
+}
+
+// successorIn returns the session that a tool's result says the conversation has moved to.
+func successorIn(p api.Payload) string {
+	var output struct {
+		ID string `json:"successorSessionId"`
+	}
+	if p.Name == "continue_session" {
+		_ = dagcbor.Unmarshal(p.Output, &output) // a call or a refusal has none
+	}
+	return output.ID
 }

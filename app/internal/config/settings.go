@@ -84,7 +84,7 @@ func groups(c *Config) []group {
 		}},
 		{"Limits for each account (0 is none, the default on a local server)", []setting{
 			{name: "quota-storage-mib", hint: "N", set: limit(&c.Quotas.StorageMiB),
-				help: "memory, attachments and uploads (default 10240 when public)"},
+				help: "memory, attachments, results and uploads (default 10240 when public)"},
 			{name: "quota-agents", hint: "N", set: limit(&c.Quotas.Agents),
 				help: "agents (default 100 when public)"},
 			{name: "quota-concurrent-runs", hint: "N", set: limit(&c.Quotas.Runs),

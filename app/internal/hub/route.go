@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/seed-agents/seed-agents/app/internal/eventcut"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/eventcut"
 )
 
 func (h *Hub) route(notice any) error {

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/seed-agents/seed-agents/app/internal/auth"
-	"github.com/seed-agents/seed-agents/app/internal/eventcut"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/eventcut"
 )
 
 const (

@@ -27,7 +27,7 @@ func (s *server) startJobs(ctx context.Context, c *core, vault *secrets.Vault) (
 		Scripts: script.NewHost(script.Options{
 			CacheDir: filepath.Join(s.config.DataDir, "cache"), MaxProcesses: s.config.MaxScripts + runs.WarmScripts, Log: s.log,
 		}),
-		Slots: slots, SlotsPerAccount: s.config.Quotas.Runs, GenerateTitles: s.config.GenerateTitles,
+		Slots: slots, SlotsPerAccount: s.config.Quotas.Runs, StorageMiB: s.config.Quotas.StorageMiB, GenerateTitles: s.config.GenerateTitles,
 		Catalog: s.config.Catalog, Providers: s.providers(c.db, vault), BeforeEffect: s.beforeEffect,
 		Observe: s.timings.Observe, Count: s.timings.Count,
 	})

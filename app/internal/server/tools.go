@@ -14,6 +14,6 @@ var testTools tool.Set
 
 // tools registers what agents can use.
 func (s *server) tools(c *core) tool.Set {
-	addresses := append(s.fileAddresses(c), verbs.Self(c.db), verbs.Thread(c.db), verbs.Run(c.db), verbs.Ask())
-	return slices.Concat(verbs.Tools(addresses...), tool.Set{runtools.Delegate, runtools.Plan, status.Tool}, testTools)
+	addresses := append(s.fileAddresses(c), verbs.Self(c.db), verbs.Thread(c.db), verbs.Run(c.db), verbs.Result(c.db), verbs.Ask())
+	return slices.Concat(verbs.Tools(addresses...), tool.Set{runtools.Delegate, runtools.Plan, status.Tool, runtools.Continue}, testTools)
 }

@@ -113,6 +113,7 @@ CREATE TABLE events (
     run_id     TEXT, -- the run that wrote it
     is_input   INTEGER NOT NULL, -- it reaches the model through the next round
     created_at INTEGER NOT NULL,
+    is_preview INTEGER NOT NULL, -- its tool call holds the whole input or result
     payload    BLOB NOT NULL,
     PRIMARY KEY (session_id, seq)
 ) STRICT;
@@ -166,6 +167,7 @@ CREATE TABLE tool_calls (
     name        TEXT NOT NULL,
     class       TEXT, -- set, with intent, before an outside effect may start
     result      TEXT, -- what the model reads; null while the call is open
+    content_id  INTEGER, -- the whole result, if the model reads only its start
     images      BLOB, -- what the model sees with the result
     failed      INTEGER NOT NULL DEFAULT 0,
     approved    INTEGER NOT NULL DEFAULT 0,

@@ -3,7 +3,8 @@ CREATE TABLE run_specs (
     run_id TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,
     spec   BLOB NOT NULL,
     input  TEXT NOT NULL, -- JSON: a script's input
-    output TEXT -- JSON: the result, once there is one
+    output TEXT, -- JSON: the result, once there is one
+    content_id INTEGER -- in place of a long output
 ) STRICT;
 
 -- The open calls that no job works on. A parked run is nothing but these rows.
