@@ -143,6 +143,18 @@ func TestHandoffs(t *testing.T) {
 		wantSame(t, "its status", tr.answer(id, "yes").Question.Status, api.QuestionWithdrawn)
 	})
 
+	treeScenario(t, server, "a deleted session leaves no question open", func(t *testing.T, tr *tree) {
+		later := asking("person", "Red?", object{"wait": false, "default": "red"})
+		tr.perform(later)
+		other := *tr
+		other.chat = tr.newSession()
+		other.perform(later)
+		call(tr.user, &api.DeleteSession{SessionID: tr.sessionID})
+		open := tr.openQuestions()
+		wantSame(t, "open questions", len(open), 1)
+		wantSame(t, "its session", open[0].SessionID, other.sessionID)
+	})
+
 	treeScenario(t, server, "a marked tool waits for a person, in a model and in a script", func(t *testing.T, tr *tree) {
 		tr.define(func(d *api.AgentDefinition) { d.NeedsApproval = &[]string{"write.memory"} })
 		rootID := tr.launch(task(

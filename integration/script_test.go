@@ -93,6 +93,14 @@ func TestScripts(t *testing.T) {
 		wantMention(t, answer, "continued as new 100 times")
 	})
 
+	treeScenario(t, server, "cancelling a script reaches its successor", func(t *testing.T, tr *tree) {
+		lapping := scripted(`if (input < 2) await ctx.continueAsNew(input + 1); await ctx.sleep(ctx.hours(1))`)
+		rootID := tr.launch(task(lapping))
+		tr.awaitWait(rootID, api.WaitTimer)
+		wantSame(t, "canceled", call(tr.user, &api.CancelRun{RunID: tr.runsOf(rootID)[1].ID}).Canceled, true)
+		wantSame(t, "the last lap", tr.runsOf(rootID)[3].Status, api.RunCanceled)
+	})
+
 	treeScenario(t, server, "signals are matched, and not kept", func(t *testing.T, tr *tree) {
 		rootID := tr.launch(task(scripted(`return [await ctx.waitForEvent({signal: "go"}, {label: "Go?"}), await ctx.waitForEvent({})]`)))
 		run := tr.awaitWait(rootID, api.WaitEvent)

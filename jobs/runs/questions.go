@@ -248,13 +248,20 @@ func (s step) passOnQuestions() error {
 	})
 }
 
+// WithdrawQuestions closes what a stopped session's turns left open, before it is deleted.
+func (e *Engine) WithdrawQuestions(tx *database.Tx, sessionID string) error {
+	return e.within(tx, func(c *change) error { return c.withdraw(store.QuestionFilter{SessionID: sessionID}) })
+}
+
+func (c *change) withdraw(filter store.QuestionFilter) error {
+	return c.eachOpenQuestion(filter, func(q store.Question) error { return c.closeQuestion(&q, api.QuestionWithdrawn) })
+}
+
 // withdrawQuestions closes an ending run's questions. One that a chat went on
 // without stays open, and its answer starts a turn.
 func (s step) withdrawQuestions(status string) error {
 	if err := s.passOnQuestions(); err != nil || !s.run.Asked || s.run.ParentID == "" && status == api.RunSucceeded {
 		return err
 	}
-	return s.eachOpenQuestion(store.QuestionFilter{RunID: s.run.ID}, func(q store.Question) error {
-		return s.closeQuestion(&q, api.QuestionWithdrawn)
-	})
+	return s.withdraw(store.QuestionFilter{RunID: s.run.ID})
 }

@@ -60,7 +60,7 @@ func (s step) cancelChild(r runtools.Cancel) (any, error) {
 	if _, err := s.descendant(r.RunID); err != nil {
 		return nil, err
 	}
-	canceled, err := s.cancelSubtree(r.RunID)
+	canceled, err := s.cancelLatest(r.RunID)
 	summary := "Canceled the child"
 	if !canceled {
 		summary = "The child had already ended"

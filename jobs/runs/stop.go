@@ -34,10 +34,27 @@ func (e *Engine) StopAgent(tx *database.Tx, agentID string) error {
 // Cancel cancels a run and its descendants, and reports whether any was live.
 func (e *Engine) Cancel(tx *database.Tx, runID string) (canceled bool, err error) {
 	err = e.within(tx, func(c *change) (err error) {
-		canceled, err = c.cancelSubtree(runID)
+		canceled, err = c.cancelLatest(runID)
 		return err
 	})
 	return canceled, err
+}
+
+// cancelLatest is cancelSubtree for a script's successor if it has one, since a
+// caller knows only the id that it began with.
+func (c *change) cancelLatest(runID string) (bool, error) {
+	s, err := c.load(runID)
+	if err != nil {
+		return false, err
+	}
+	if s.run.IsScript() && !s.run.Live() {
+		wait, err := store.FindWait(c.tx, s.run.ParentID, s.run.Spec.ParentCall)
+		if err != nil {
+			return false, err
+		}
+		runID = cmp.Or(wait.ChildID, runID)
+	}
+	return c.cancelSubtree(runID)
 }
 
 func (c *change) cancelSubtree(runID string) (bool, error) {

@@ -30,10 +30,10 @@ func AgentOfQuestion(q database.Reader, id string) (string, error) {
 	return database.One(q, database.ScanValue[string], ErrNoQuestion, `SELECT agent_id FROM questions WHERE id = ?`, id)
 }
 
-// QuestionFilter selects a page of questions. The first of RunID, RootID, AgentID
-// and Viewer that is set says which.
+// QuestionFilter selects a page of questions. The first of RunID, SessionID, RootID,
+// AgentID and Viewer that is set says which.
 type QuestionFilter struct {
-	RunID, RootID, AgentID string
+	RunID, SessionID, RootID, AgentID string
 	// Viewer selects those of every agent that it owns or has joined.
 	Viewer        string
 	IncludeClosed bool
@@ -47,6 +47,8 @@ func ListQuestions(q database.Reader, f QuestionFilter) ([]api.Question, error) 
 	switch {
 	case f.RunID != "":
 		condition, value = `run_id = ?1`, f.RunID
+	case f.SessionID != "":
+		condition, value = `run_id IN (SELECT id FROM runs WHERE session_id = ?1)`, f.SessionID
 	case f.RootID != "":
 		condition, value = `root_id = ?1`, f.RootID
 	case f.AgentID != "":

@@ -173,5 +173,8 @@ func deleteSession(c *call, tx *database.Tx, r *api.DeleteSession) (*api.DeleteS
 	if _, err := c.Engine.Stop(tx, &session); err != nil {
 		return nil, err
 	}
+	if err := c.Engine.WithdrawQuestions(tx, session.ID); err != nil {
+		return nil, err
+	}
 	return &api.DeleteSessionResponse{SessionID: session.ID, AgentID: session.AgentID}, store.DeleteSession(tx, session)
 }
