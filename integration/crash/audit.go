@@ -31,6 +31,9 @@ func (w *world) audit(routines []routine) error {
 	if w.counted("turns ended by the crash guard") > 1+w.counted("turns answered")/20 {
 		w.violate(ruleTooLittle, "the crash guard ended more than one turn in twenty")
 	}
+	if w.counted("tree runs ended by the crash guard") > 1+(w.counted("model children succeeded")+w.counted("scripts succeeded"))/20 {
+		w.violate(ruleTooLittle, "the crash guard ended more than one run of a tree in twenty")
+	}
 	err := w.auditFiles()
 	w.auditLogs()
 	w.require("restores")
@@ -89,11 +92,16 @@ var faultQueries = []string{
 	`SELECT * FROM pragma_foreign_key_check`,
 	`SELECT id, status FROM runs WHERE finished_at = 0`,
 	`SELECT run_id, number FROM tool_calls WHERE result IS NULL`,
+	`SELECT run_id, number, kind FROM waits`,
+	`SELECT scope, held_tokens, held_money, held_rounds FROM spending WHERE held_tokens OR held_money OR held_rounds`,
+	`SELECT id FROM questions WHERE open`,
+	`SELECT run_id FROM journal GROUP BY run_id HAVING count(*) != max(seq)`,
+	`SELECT id FROM sessions WHERE run_id NOT IN (SELECT id FROM runs)`,
 	`SELECT path FROM memory WHERE content_id NOT IN (SELECT id FROM contents WHERE expires_at IS NULL)`,
 }
 
 // comparedTables are those that an idle server leaves alone.
-var comparedTables = strings.Fields("agents providers sessions events rounds runs tool_calls memory")
+var comparedTables = strings.Fields("agents providers sessions events rounds runs tool_calls memory run_specs journal questions spending")
 
 // stopAndInspect returns a digest of each compared table.
 func (w *world) stopAndInspect(name string) (digests map[string]string, err error) {

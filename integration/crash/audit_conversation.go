@@ -119,7 +119,11 @@ func (c *conversation) auditCall(logged []*loggedCall, meant call, run api.RunIn
 	}
 	result := logged[0].results[0]
 	if outcome, truthful := c.judge(meant, logged[0].key, result, happened, run); truthful {
-		c.count(meant.Class+" calls "+outcome, 1)
+		if run.Kind == api.RunKindWorkflow {
+			c.count("script "+meant.Class+" calls "+outcome, 1)
+		} else {
+			c.count(meant.Class+" calls "+outcome, 1)
+		}
 	} else {
 		c.violate(ruleEffect, "the %s call %s of a %s run has the error %q, but left %+v", meant.Class, meant.Label, run.Status, result.Error, happened)
 	}

@@ -41,6 +41,8 @@ type Config struct {
 	Seed                uint64
 	// Outages counts those without a kill. Restarts are orderly.
 	Kills, Wipes, Outages, Restarts int
+	// ScriptKills end the processes that run scripts, and leave the server alone.
+	ScriptKills int
 	// KillAt and WipeAt name the moments to strike at. Nil means the usual mix.
 	KillAt, WipeAt []string
 	// Workloads names the workloads to run. Nil means all.
@@ -54,6 +56,8 @@ const (
 	ruleStuck     = "stuck"
 	ruleLog       = "log"
 	ruleEffect    = "effect"
+	ruleJournal   = "journal"
+	ruleBudget    = "budget"
 	ruleRefused   = "refused"
 	ruleServer    = "server"
 	ruleFile      = "file"

@@ -1,11 +1,15 @@
 package crash
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"os"
 	"slices"
 	"time"
+
+	vm "github.com/seed-agents/seed-agents/exec/script"
+	"github.com/seed-agents/seed-agents/schema/replica"
 )
 
 // A victim is what a fault ends.
@@ -15,6 +19,7 @@ const (
 	server     victim = "server"
 	replicator victim = "replicator"
 	both       victim = "server and replicator"
+	scripts    victim = "script processes"
 	disk       victim = "machine"
 	orderly    victim = "orderly"
 	nobody     victim = "nobody"
@@ -28,8 +33,8 @@ type fault struct {
 
 // The usual mixes. Each is dealt whole before it repeats, so a short run has some of everything.
 var (
-	usualKills = []string{unsafe, keyed, atUpload, atWork, repeatable, atUpkeep, atOutage, atWork, atUpload, atWork, atWork}
-	usualWipes = []string{unsafe, atRefusal, keyed, atUpload, atWork, atUpkeep}
+	usualKills = []string{unsafe, keyed, atUpload, atScriptCall, atWork, repeatable, atUpkeep, atReserved, atOutage, atWork, atUpload, atWork, atWork}
+	usualWipes = []string{unsafe, atRefusal, keyed, atUpload, atScriptCall, atWork, atUpkeep}
 )
 
 // schedule lists the run's faults in order. A kill during a start has no moment.
@@ -59,11 +64,14 @@ func (w *world) schedule() ([]fault, error) {
 	for i, turn := 0, 0; kills > 0; i++ {
 		kills--
 		f := fault{pick(w.rng, server, both), killAt[i%len(killAt)]}
-		if !slices.Contains(classes, f.moment) {
+		if moments[f.moment].workload == "" {
 			f.victim = []victim{replicator, server, both, server, replicator}[turn%5]
 			turn++
 		}
 		add(f, f.victim != replicator && i%7 == 3)
+	}
+	for i := 0; i < w.ScriptKills && w.runs(treesWorkload); i++ {
+		add(fault{scripts, []string{atScriptCall, atWork}[i%2]}, false)
 	}
 	for range w.Restarts {
 		add(fault{orderly, atWork}, false)
@@ -85,7 +93,7 @@ func (w *world) usable(chosen, usual []string) (names []string, err error) {
 		if !known {
 			return nil, fmt.Errorf("there is no moment named %q", name)
 		}
-		if (w.Store != nil || !m.needsStore) && (w.runs(turnsWorkload) || !slices.Contains(classes, name)) {
+		if (w.Store != nil || !m.needsStore) && (m.workload == "" || w.runs(m.workload)) {
 			names = append(names, name)
 		}
 	}
@@ -155,7 +163,11 @@ func (w *world) strike(v victim) error {
 	}
 	if v == replicator {
 		w.countKill(v)
-		return w.killReplicator()
+		return w.killChildren(v)
+	}
+	if v == scripts {
+		w.count("kills of script processes, besides", 1)
+		return w.killChildren(v)
 	}
 	w.setServing(nil)
 	w.deaths = append(w.deaths, time.Now())
@@ -183,19 +195,30 @@ func (w *world) countKill(v victim) {
 	w.count("kills of the "+string(v), 1)
 }
 
-// killReplicator may have to wait for the server to replace the last one.
-func (w *world) killReplicator() error {
+// killChildren kills the replicator or the script processes. It may have to wait for the server to start one.
+func (w *world) killChildren(v victim) error {
 	var children []*os.Process
 	err := w.poll(10*time.Millisecond, func() bool {
-		children = w.machine().Process().Children()
+		children = slices.DeleteFunc(w.machine().Process().Children(), func(child *os.Process) bool { return roleOf(child) != v })
 		return len(children) > 0
 	})
 	if err != nil {
-		return fmt.Errorf("wait for a replicator: %w", err)
+		return fmt.Errorf("wait for the %s: %w", v, err)
 	}
 	for _, child := range children {
 		_ = child.Kill() // fails when it has just exited
 		_ = child.Release()
 	}
 	return nil
+}
+
+func roleOf(child *os.Process) victim {
+	command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", child.Pid)) // fails when it has just exited
+	switch {
+	case bytes.Contains(command, []byte("\x00"+vm.ChildCommand)):
+		return scripts
+	case bytes.Contains(command, []byte("\x00"+replica.ChildCommand)):
+		return replicator
+	}
+	return nobody
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/seed-agents/seed-agents/integration/fakemodel"
@@ -54,12 +55,18 @@ var transientFailures = []fakemodel.Response{
 type player struct {
 	*Report
 	failed sync.Map // the IDs of the flaky scripts that have had their failure
+	bills  sync.Map // by tree
+	// hold, while set, keeps the requests of trees under a cap.
+	hold atomic.Pointer[hold]
 }
 
 func (p *player) answer(r *fakemodel.Request) fakemodel.Response {
 	pause(r.Context(), rand.N(10*time.Millisecond)) // room for a kill
 	var s script
 	_, encoded, _ := strings.Cut(r.LastUserText(), " ")
+	if encoded, isTask := strings.CutPrefix(encoded, taskMark); isTask {
+		return p.perform(r, encoded)
+	}
 	if err := json.Unmarshal([]byte(encoded), &s); err != nil {
 		p.violate(ruleLog, "the model was asked to answer %q, which nobody sent", r.LastUserText())
 		return fakemodel.Failure(http.StatusBadRequest, "no script")

@@ -17,6 +17,8 @@ const (
 	atOutage     = "outage"
 	atLongOutage = "long-outage"
 	atRefusal    = "write-in-outage"
+	atScriptCall = "script-call"
+	atReserved   = "reserved-request"
 )
 
 // A moment is a state of the running server. reach brings it about and calls
@@ -24,17 +26,23 @@ const (
 type moment struct {
 	reach      func(w *world, strike func() error) error
 	needsStore bool
+	// workload is the one that brings it about, if only one does.
+	workload string
 }
 
 var moments = map[string]moment{
 	atWork:     {reach: afterWork},
 	atTime:     {reach: afterTime},
-	repeatable: {reach: duringEffect(repeatable)},
-	keyed:      {reach: duringEffect(keyed)},
-	unsafe:     {reach: duringEffect(unsafe)},
-	atUpload:   {reach: duringRequest("an upload", isUpload), needsStore: true},
-	atUpkeep:   {reach: duringRequest("a merge or an expiry", isUpkeep), needsStore: true},
-	atOutage:   {reach: duringOutage(func(w *world) { pause(w.ctx, upTo(w.rng, 300*time.Millisecond)) }), needsStore: true},
+	repeatable: {reach: duringEffect(repeatable), workload: turnsWorkload},
+	keyed:      {reach: duringEffect(keyed), workload: turnsWorkload},
+	unsafe:     {reach: duringEffect(unsafe), workload: turnsWorkload},
+
+	atScriptCall: {reach: duringScriptCall, workload: treesWorkload},
+	atReserved:   {reach: duringReservedRequest, workload: budgetsWorkload},
+
+	atUpload: {reach: duringRequest("an upload", isUpload), needsStore: true},
+	atUpkeep: {reach: duringRequest("a merge or an expiry", isUpkeep), needsStore: true},
+	atOutage: {reach: duringOutage(func(w *world) { pause(w.ctx, upTo(w.rng, 300*time.Millisecond)) }), needsStore: true},
 	// Half of these outlast the lease and the wait for an acknowledgement.
 	atLongOutage: {reach: duringOutage(func(w *world) { pause(w.ctx, upTo(w.rng, 2*time.Second)) }), needsStore: true},
 	// A write that the store never saw has been acknowledged or refused by then.
@@ -71,6 +79,29 @@ func duringEffect(class string) func(*world, func() error) error {
 		}
 		return w.poll(time.Millisecond, func() bool { return h.held.Load() == 0 })
 	}
+}
+
+// duringScriptCall holds a ctx.call that must not be made twice, or not in two ways.
+func duringScriptCall(w *world, strike func() error) error {
+	h := w.receiver.hold(func(d delivery) bool { return d.class != repeatable && isOfScript(d.label) })
+	defer h.release()
+	if err := w.await("a script's call", h.arrived); err != nil {
+		return err
+	}
+	return strike()
+}
+
+// duringReservedRequest holds a model request that the provider has billed, and
+// for which the server has only a reservation.
+func duringReservedRequest(w *world, strike func() error) error {
+	h := &hold{arrived: make(chan struct{}, 1), released: make(chan struct{})}
+	w.player.hold.Store(h)
+	defer close(h.released)
+	defer w.player.hold.Store(nil)
+	if err := w.await("a request under a cap", h.arrived); err != nil {
+		return err
+	}
+	return strike()
 }
 
 func isUpload(r *http.Request) bool {

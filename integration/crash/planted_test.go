@@ -2,7 +2,9 @@ package crash
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,26 +15,27 @@ import (
 )
 
 // mutation replaces text that must occur exactly once in a product file.
-type mutation struct{ from, to string }
+// The file is named from the module's root.
+type mutation struct{ file, from, to string }
 
-// buildMutant builds the server with a changed copy of one file, named from the module's root.
-func buildMutant(t *testing.T, file string, mutations ...mutation) string {
+// buildMutant builds the server with changed copies of its files.
+func buildMutant(t *testing.T, mutations ...mutation) string {
 	t.Helper()
-	original, err := filepath.Abs(filepath.Join("..", "..", file))
-	check(t, err)
-	source, err := os.ReadFile(original)
-	check(t, err)
-	for _, m := range mutations {
+	dir, copies := t.TempDir(), map[string]string{}
+	for i, m := range mutations {
+		original, err := filepath.Abs(filepath.Join("..", "..", m.file))
+		check(t, err)
+		source, err := os.ReadFile(cmp.Or(copies[original], original))
+		check(t, err)
 		if n := bytes.Count(source, []byte(m.from)); n != 1 {
-			t.Fatalf("%s has %q %d times: update the mutation", file, m.from, n)
+			t.Fatalf("%s has %q %d times: update the mutation", m.file, m.from, n)
 		}
-		source = bytes.Replace(source, []byte(m.from), []byte(m.to), 1)
+		copies[original] = filepath.Join(dir, fmt.Sprint(i, ".go"))
+		check(t, os.WriteFile(copies[original], bytes.Replace(source, []byte(m.from), []byte(m.to), 1), 0o600))
 	}
-	dir := t.TempDir()
-	changed, overlayPath := filepath.Join(dir, "changed.go"), filepath.Join(dir, "overlay.json")
-	overlay, err := json.Marshal(map[string]any{"Replace": map[string]string{original: changed}})
+	overlayPath := filepath.Join(dir, "overlay.json")
+	overlay, err := json.Marshal(map[string]any{"Replace": copies})
 	check(t, err)
-	check(t, os.WriteFile(changed, source, 0o600))
 	check(t, os.WriteFile(overlayPath, overlay, 0o600))
 	mutant, err := build(dir, "-tags="+BuildTag, "-overlay="+overlayPath)
 	check(t, err)
@@ -50,13 +53,45 @@ func wantViolation(t *testing.T, report *Report, start string) {
 // The receiver holds a call of each class until the kill, so both bugs always show.
 func TestAuditCatchesRepeatedEffects(t *testing.T) {
 	t.Parallel()
-	mutant := buildMutant(t, "jobs/runs/effect.go",
-		mutation{`if a.call.Class == string(tool.Unsafe) {`, `if false {`}, // runs an interrupted unsafe call again
-		mutation{`if a.call.Class != "" {`, `if false {`},                  // prepares a keyed call again
+	mutant := buildMutant(t,
+		mutation{"jobs/runs/effect.go", `if a.call.Class == string(tool.Unsafe) {`, `if false {`}, // runs an interrupted unsafe call again
+		mutation{"jobs/runs/effect.go", `if a.call.Class != "" {`, `if false {`},                  // prepares a keyed call again
 	)
 	report := run(t, Config{Binary: mutant, Durability: "replica", Kills: 2, KillAt: []string{unsafe, keyed}, Workloads: []string{turnsWorkload}})
 	wantViolation(t, report, "doubled: the unsafe call")
 	wantViolation(t, report, "effect: the keyed call")
+}
+
+// The first tree has a script that is replayed, a timer and a race, and the kill
+// waits for a request that has been billed, so every bug always shows.
+func TestAuditCatchesBugsInTheRunTree(t *testing.T) {
+	t.Parallel()
+	mutant := buildMutant(t,
+		// A replay does not find its unsafe calls and its children in the journal.
+		mutation{"jobs/runs/slice.go", `sl.x, err = replay.Start(`, `for i, row := range rows {
+			if entry, _ := row.Entry(); entry.Tool == "test_effect_unsafe" || entry.Op == "agent" {
+				rows[i].JSON = []byte("{}")
+			}
+		}
+		sl.x, err = replay.Start(`},
+		// A signal is acknowledged, and its payload dropped.
+		mutation{"jobs/runs/waits.go", `, Payload: r.Payload})`, `})`},
+		// A timer that has fired stays, and fires again.
+		mutation{"jobs/runs/waits.go", `s.endScriptWait(w, store.Entry{Kind: api.EntryFired})`, `s.journal(store.Entry{Kind: api.EntryFired, CallSeq: w.Number})`},
+		// A run that ends leaves its waits.
+		mutation{"jobs/runs/calls.go", `err = store.DeleteWait(s.tx, waits[i])`, `continue`},
+		// A restart refunds the request that it cut off.
+		mutation{"jobs/runs/spend.go", `s.charge(s.run.Reservation.Spent, 0)`, `s.charge(store.Spent{}, 0)`},
+		// A reservation is not given back whole.
+		mutation{"jobs/runs/spend.go", `-held.Spent.Money, -1`, `-held.Spent.Money, 0`},
+	)
+	report := run(t, Config{Binary: mutant, Durability: "replica", Kills: 1, KillAt: []string{atReserved}, Workloads: []string{treesWorkload, budgetsWorkload}})
+	for _, start := range []string{
+		"doubled: the child", "doubled: the unsafe call", "lost: the signal", "journal: the timer", "budget: the provider billed",
+		"file: in the live file, SELECT run_id, number, kind FROM waits", "file: in the live file, SELECT scope, held_tokens",
+	} {
+		wantViolation(t, report, start)
+	}
 }
 
 // The wipe waits for a write that is acknowledged while the store is down.

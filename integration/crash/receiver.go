@@ -1,6 +1,7 @@
 package crash
 
 import (
+	"context"
 	"io"
 	"math/rand/v2"
 	"net"
@@ -55,6 +56,18 @@ type hold struct {
 	release  func()
 }
 
+// keep holds a request, whose context is ctx, and announces it.
+func (h *hold) keep(ctx context.Context) {
+	select {
+	case h.arrived <- struct{}{}:
+	default:
+	}
+	select {
+	case <-h.released:
+	case <-ctx.Done():
+	}
+}
+
 func startReceiver() *receiver {
 	r := &receiver{byLabel: map[string][]*delivery{}}
 	r.server = httptest.NewServer(r)
@@ -93,10 +106,7 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		pause(request.Context(), rand.N(20*time.Millisecond)) // room for a kill
 	} else {
 		defer h.held.Add(-1)
-		select {
-		case <-h.released:
-		case <-request.Context().Done():
-		}
+		h.keep(request.Context())
 	}
 	r.mu.Lock()
 	d.cut = request.Context().Err() != nil
@@ -115,13 +125,8 @@ func (r *receiver) record(d *delivery) *hold {
 	if i < 0 {
 		return nil
 	}
-	h := r.holds[i]
-	h.held.Add(1)
-	select {
-	case h.arrived <- struct{}{}:
-	default:
-	}
-	return h
+	r.holds[i].held.Add(1)
+	return r.holds[i]
 }
 
 // deliveries returns a call's arrivals, oldest first.

@@ -22,6 +22,15 @@ type transcript struct {
 type loggedCall struct {
 	key     string
 	results []api.Payload
+	// run is set for a script's call, since a script may have had several.
+	run api.RunInfo
+}
+
+func (c *loggedCall) gist() string {
+	if len(c.results) == 0 {
+		return ""
+	}
+	return gist(jsonOf(c.results[0].Output))
 }
 
 // transcript returns nil if the session does not exist. It checks the log's own shape.
@@ -39,7 +48,7 @@ func (c *conversation) transcript() *transcript {
 		id, _, _ := strings.Cut(run.Title, " ")
 		t.runs[id] = append(t.runs[id], run)
 	}
-	byKey := map[string]*loggedCall{}
+	byKey, spawned := map[string]*loggedCall{}, map[string]bool{}
 	for i, event := range session.Events {
 		p, err := event.Payload()
 		switch {
@@ -55,6 +64,8 @@ func (c *conversation) transcript() *transcript {
 			t.calls[labelOf(p)] = append(t.calls[labelOf(p)], byKey[p.ID])
 		case p.Type == api.PayloadToolResult && byKey[p.ToolCallID] != nil:
 			byKey[p.ToolCallID].results = append(byKey[p.ToolCallID].results, p)
+		case p.Type == api.PayloadToolSpawn && byKey[p.ToolCallID] != nil && !spawned[p.ToolCallID]:
+			spawned[p.ToolCallID] = true
 		case p.Type != api.PayloadError:
 			c.violate(ruleLog, "event %d of session %s is a %s that belongs to no call of its own", i+1, c.id, p.Type)
 		}
@@ -68,8 +79,10 @@ func (c *conversation) transcript() *transcript {
 	return t
 }
 
-// labelOf relies on a memory write having its label as its content.
-func labelOf(p api.Payload) string { return field(p.Input, "label") + field(p.Input, "content") }
+// labelOf relies on a write having its label as its content, and a delegation as its title.
+func labelOf(p api.Payload) string {
+	return field(p.Input, "label") + field(p.Input, "content") + field(p.Input, "title")
+}
 
 // field returns "" unless object has text under name.
 func field(object dagcbor.Raw, name string) string {

@@ -36,6 +36,7 @@ type world struct {
 	rng   *random.Rand // for faults only
 
 	model     *fakemodel.Server
+	player    *player
 	receiver  *receiver
 	masterKey string
 	prefix    string
@@ -75,7 +76,8 @@ func newWorld(ctx context.Context, config Config) (*world, error) {
 	}
 	w.ctx, w.abort = context.WithCancelCause(ctx)
 	w.receiver = startReceiver()
-	w.model = fakemodel.Start((&player{Report: w.Report}).answer, fakemodel.WithoutRecording())
+	w.player = &player{Report: w.Report}
+	w.model = fakemodel.Start(w.player.answer, fakemodel.WithoutRecording())
 	w.addMachine()
 	return w, nil
 }
@@ -114,7 +116,19 @@ func (w *world) addMachine() *machine {
 
 func (w *world) machine() *machine { return w.machines[len(w.machines)-1] }
 
+// shareCache gives a new machine the script engine that the first one compiled.
+// Compiling it takes longer than most servers live here.
+func (w *world) shareCache(m *machine) error {
+	shared := filepath.Join(w.Dir, "cache")
+	return errors.Join(os.MkdirAll(shared, 0o700), os.MkdirAll(m.DataDir, 0o700), os.Symlink(shared, filepath.Join(m.DataDir, "cache")))
+}
+
 func (w *world) launch() (*harness.Process, error) {
+	if m := w.machine(); m.Process() == nil {
+		if err := w.shareCache(m); err != nil {
+			return nil, err
+		}
+	}
 	process, err := w.machine().Launch()
 	if err == nil {
 		w.processes = append(w.processes, process)
