@@ -35,8 +35,9 @@ type Host struct {
 	end              context.CancelFunc
 	children         sync.WaitGroup
 
-	mu     sync.Mutex
-	spares []*spare // The most lately used is last.
+	mu        sync.Mutex
+	spares    []*spare // The most lately used is last.
+	preparing bool
 }
 
 type spare struct {
@@ -97,6 +98,25 @@ func (h *Host) Start(ctx context.Context, program Program) (*VM, Step, error) {
 		}
 		return vm, step, nil
 	}
+}
+
+// Prepare has a spare child ready for a script that is about to start. It does not wait.
+func (h *Host) Prepare() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if n := len(h.spares); n > 0 && h.spares[n-1].retire.Reset(h.linger) || h.preparing {
+		return
+	}
+	h.preparing = true
+	go func() {
+		// A failure is left for Start to meet and report.
+		if p, _, err := h.acquire(h.lifetime); err == nil {
+			h.release(p)
+		}
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.preparing = false
+	}()
 }
 
 func refuse(program Program) *Failure {

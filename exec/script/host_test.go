@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -39,6 +40,29 @@ func TestAChildLivesOnlyWhileItIsUseful(t *testing.T) {
 	}
 	wantOutput(t, resolve(t, second, 1, `2`), `2`)
 	<-child.exited
+}
+
+func TestPrepareLeavesOneChildForTheNextScript(t *testing.T) {
+	h := newHost(t, Options{CacheDir: cacheDir})
+	prepared := func() []*spare {
+		for h.Prepare(); ; time.Sleep(time.Millisecond) {
+			h.mu.Lock()
+			spares, done := slices.Clone(h.spares), !h.preparing
+			h.mu.Unlock()
+			if done {
+				return spares
+			}
+		}
+	}
+	first, second := prepared(), prepared()
+	if len(first) != 1 || !slices.Equal(first, second) {
+		t.Fatalf("preparing twice left the spares %v, and then %v", first, second)
+	}
+	vm, _ := startOn(t, h, waits)
+	if vm.process != first[0].process {
+		t.Error("the script did not get the prepared process")
+	}
+	wantOutput(t, resolve(t, vm, 1, `2`), `2`)
 }
 
 func TestStartWaitsForAPlace(t *testing.T) {

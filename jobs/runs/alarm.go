@@ -14,6 +14,9 @@ const (
 	// longestSleep bounds how late a deadline is after the clock has been stepped.
 	longestSleep = time.Minute
 	ringRetry    = time.Second
+	// headStart is how long before a deadline a process is started for its script,
+	// which would otherwise be late by that start.
+	headStart = 3 * time.Second
 )
 
 // alarm inserts a wake job when a wait's deadline comes. River's own scheduler
@@ -59,8 +62,11 @@ func (e *Engine) ring(ctx context.Context) (time.Duration, error) {
 	if err != nil || next == 0 {
 		return longestSleep, err
 	}
-	if sleep := time.Until(time.UnixMilli(next)); sleep > 0 {
-		return min(sleep, longestSleep), nil
+	if sleep := time.Until(time.UnixMilli(next)); sleep > headStart {
+		return min(sleep-headStart, longestSleep), nil
+	} else if sleep > 0 {
+		e.Scripts.Prepare()
+		return sleep, nil
 	}
 	return 0, e.DB.Write(ctx, func(tx *database.Tx) error {
 		runIDs, err := store.TakeTimeouts(tx, ringBatch)
