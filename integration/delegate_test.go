@@ -185,8 +185,11 @@ func TestDelegation(t *testing.T) {
 		call(tr.user, &api.DeleteSession{SessionID: tr.runsOf(rootID)[1].SessionID})
 		receive(t, a.Context().Done())
 		wantSame(t, "the tree", tr.statusesOf(rootID), "waiting canceled running")
+		tr.chat = tr.newSession()
+		parked := tr.awaitWait(tr.launch(task(scripted(`await ctx.sleep(ctx.hours(1))`))), api.WaitTimer)
 		call(tr.user, &api.DeleteAgent{AgentID: tr.agentID})
 		receive(t, b.Context().Done())
+		refuse(tr.user, &api.GetRun{RunID: parked.ID}, http.StatusNotFound, "not found")
 	})
 
 	treeScenario(t, server, "narrowed tools are inherited by children, scripts and later runs", func(t *testing.T, tr *tree) {

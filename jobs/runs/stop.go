@@ -22,9 +22,11 @@ func (e *Engine) Stop(tx *database.Tx, session *store.Session) (bool, error) {
 	return len(live) > 0, e.within(tx, func(c *change) error { return c.cancelAll(live) }, session)
 }
 
-// StopAgent cancels every live run of an agent.
+// StopAgent readies an agent for deletion in the same transaction. It cancels only
+// the trees that are at work: a parked one is nothing but rows, and ending each of
+// its runs would hold up the writer for a millisecond.
 func (e *Engine) StopAgent(tx *database.Tx, agentID string) error {
-	live, err := store.LiveOfAgent(tx, agentID)
+	live, err := store.LiveInWorkingTrees(tx, agentID)
 	if err != nil {
 		return err
 	}

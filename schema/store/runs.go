@@ -91,9 +91,12 @@ func LiveUnderSession(q database.Reader, sessionID string) ([]string, error) {
 	return runIDs(q, liveBelow(`session_id = ?`), sessionID)
 }
 
-// LiveOfAgent lists the ids of an agent's unfinished runs, oldest first.
-func LiveOfAgent(q database.Reader, agentID string) ([]string, error) {
-	return runIDs(q, `SELECT id FROM runs INDEXED BY runs_live WHERE agent_id = ? AND gate IS NOT NULL ORDER BY number`, agentID)
+// LiveInWorkingTrees lists the ids of an agent's unfinished runs, oldest first, but
+// for those of a tree in which they are all waiting.
+func LiveInWorkingTrees(q database.Reader, agentID string) ([]string, error) {
+	return runIDs(q, `
+		WITH live AS (SELECT id, number, status, coalesce(root_id, id) AS root FROM runs INDEXED BY runs_live WHERE agent_id = ? AND gate IS NOT NULL)
+		SELECT id FROM live WHERE root IN (SELECT root FROM live WHERE status != 'waiting') ORDER BY number`, agentID)
 }
 
 // HasLiveChild reports whether a run has an unfinished child.
