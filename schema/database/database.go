@@ -27,9 +27,9 @@ type DB struct {
 	writer  *sql.DB // one connection, shared with River
 	readers *sql.DB
 
-	requests chan *writeRequest
-	closing  chan struct{}
-	stopped  chan struct{}
+	requests               chan *writeRequest
+	closing                chan struct{}
+	stopped, shrinkStopped chan struct{}
 
 	// committing is held from the start of a commit until its hooks have run.
 	committing sync.Mutex
@@ -54,13 +54,14 @@ func Open(ctx context.Context, path string) (*DB, error) {
 		return nil, err
 	}
 	db := &DB{
-		path:     path,
-		readers:  openPool(path, max(4, runtime.GOMAXPROCS(0)), "_query_only=1", nil),
-		requests: make(chan *writeRequest),
-		closing:  make(chan struct{}),
-		stopped:  make(chan struct{}),
-		OnNotice: func(any) {},
-		OnCommit: func() {},
+		path:          path,
+		readers:       openPool(path, max(4, runtime.GOMAXPROCS(0)), "_query_only=1", nil),
+		requests:      make(chan *writeRequest),
+		closing:       make(chan struct{}),
+		stopped:       make(chan struct{}),
+		shrinkStopped: make(chan struct{}),
+		OnNotice:      func(any) {},
+		OnCommit:      func() {},
 	}
 	db.writer = openPool(path, 1, "_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_foreign_keys=1&_cache_size=-16384",
 		db.vetoStrayCommit, "PRAGMA journal_size_limit=67108864")
@@ -68,6 +69,7 @@ func Open(ctx context.Context, path string) (*DB, error) {
 		return nil, errors.Join(fmt.Errorf("migrate %s: %w", path, err), db.readers.Close(), db.writer.Close())
 	}
 	go db.writeLoop()
+	go db.shrinkLoop()
 	return db, nil
 }
 
@@ -75,6 +77,7 @@ func Open(ctx context.Context, path string) (*DB, error) {
 func (db *DB) Close() error {
 	close(db.closing)
 	<-db.stopped
+	<-db.shrinkStopped
 	return errors.Join(db.readers.Close(), db.writer.Close())
 }
 

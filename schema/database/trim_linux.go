@@ -1,0 +1,16 @@
+package database
+
+/*
+#include <stdlib.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+static void trim(void) { malloc_trim(0); }
+#else
+static void trim(void) {}
+#endif
+*/
+import "C"
+
+// trimCHeap returns what SQLite has freed to the system. By itself glibc returns
+// only the end of each heap.
+func trimCHeap() { C.trim() }
