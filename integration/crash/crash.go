@@ -41,8 +41,6 @@ type Config struct {
 	Seed                uint64
 	// Outages counts those without a kill. Restarts are orderly.
 	Kills, Wipes, Outages, Restarts int
-	// ScriptKills end the processes that run scripts, and leave the server alone.
-	ScriptKills int
 	// KillAt and WipeAt name the moments to strike at. Nil means the usual mix.
 	KillAt, WipeAt []string
 	// Workloads names the workloads to run. Nil means all.
@@ -109,7 +107,11 @@ func (w *world) run() error {
 	var actors sync.WaitGroup
 	for _, r := range routines {
 		actors.Go(func() {
+			_, runsScripts := r.(*trees)
 			for acting.Err() == nil {
+				if !runsScripts {
+					w.awaitTurn()
+				}
 				r.step()
 			}
 		})

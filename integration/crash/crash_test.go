@@ -23,7 +23,7 @@ var (
 // keeps the machines' data and the servers' log.
 func TestCrashes(t *testing.T) {
 	t.Parallel()
-	config := Config{Durability: *durability, Kills: *kills, Wipes: *wipes, Outages: 1 + *wipes/4, Restarts: 1 + *kills/50, ScriptKills: *kills / 5}
+	config := Config{Durability: *durability, Kills: *kills, Wipes: *wipes, Outages: 1 + *wipes/4, Restarts: 1 + *kills/50}
 	if *only != "" {
 		config.Workloads = strings.Split(*only, ",")
 	}

@@ -3,6 +3,7 @@ package crash
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -52,6 +53,9 @@ func (w *world) schedule() ([]fault, error) {
 	kills := w.Kills
 	add := func(f fault, thenAtStart bool) {
 		group := []fault{f}
+		if f.moment == atScriptCall {
+			group = []fault{{scripts, atScriptWork}, f}
+		}
 		if thenAtStart && kills > 0 {
 			group = append(group, fault{victim: pick(w.rng, server, both)})
 			kills--
@@ -69,9 +73,6 @@ func (w *world) schedule() ([]fault, error) {
 			turn++
 		}
 		add(f, f.victim != replicator && i%7 == 3)
-	}
-	for i := 0; i < w.ScriptKills && w.runs(treesWorkload); i++ {
-		add(fault{scripts, []string{atScriptCall, atWork}[i%2]}, false)
 	}
 	for range w.Restarts {
 		add(fault{orderly, atWork}, false)
@@ -120,6 +121,9 @@ func (w *world) inflictOne(f fault) error {
 	if err := w.start(); err != nil {
 		return err
 	}
+	if err := w.forScripts(w.spareScripts); err != nil {
+		return err
+	}
 	m := w.machine()
 	err := moments[f.moment].reach(w, func() error { return w.strike(f.victim) })
 	m.measured = f == fault{disk, atTime}
@@ -130,6 +134,26 @@ func (w *world) inflictOne(f fault) error {
 		w.count("kills at "+f.moment, 1)
 	}
 	return err
+}
+
+// spareScripts lets a script's step end that the crash guard would soon give up on.
+// Many servers here die before a script's process has started, and the guard would
+// otherwise end more scripts the busier the machine is.
+func (w *world) spareScripts() error {
+	db, err := w.machine().open()
+	if err != nil {
+		return err
+	}
+	var failure error
+	err = w.poll(10*time.Millisecond, func() (spared bool) {
+		failure = db.QueryRow(`SELECT count(*) = 0 FROM river_job WHERE state IN ('available', 'running') AND kind = 'script_slice' AND attempt >= ?`,
+			guardDeaths-1).Scan(&spared)
+		return spared || failure != nil
+	})
+	if err = errors.Join(err, failure, db.Close()); err != nil {
+		return fmt.Errorf("wait for the interrupted steps of scripts: %w", err)
+	}
+	return nil
 }
 
 func (w *world) killDuringStart(v victim) error {

@@ -18,6 +18,7 @@ const (
 	atLongOutage = "long-outage"
 	atRefusal    = "write-in-outage"
 	atScriptCall = "script-call"
+	atScriptWork = "script-work"
 	atReserved   = "reserved-request"
 )
 
@@ -38,6 +39,7 @@ var moments = map[string]moment{
 	unsafe:     {reach: duringEffect(unsafe), workload: turnsWorkload},
 
 	atScriptCall: {reach: duringScriptCall, workload: treesWorkload},
+	atScriptWork: {reach: amidScripts, workload: treesWorkload},
 	atReserved:   {reach: duringReservedRequest, workload: budgetsWorkload},
 
 	atUpload: {reach: duringRequest("an upload", isUpload), needsStore: true},
@@ -85,9 +87,20 @@ func duringEffect(class string) func(*world, func() error) error {
 func duringScriptCall(w *world, strike func() error) error {
 	h := w.receiver.hold(func(d delivery) bool { return d.class != repeatable && isOfScript(d.label) })
 	defer h.release()
-	if err := w.await("a script's call", h.arrived); err != nil {
+	if err := w.forScripts(func() error { return w.await("a script's call", h.arrived) }); err != nil {
 		return err
 	}
+	return strike()
+}
+
+// amidScripts comes at a random time, soon after a script has been seen at work.
+func amidScripts(w *world, strike func() error) error {
+	h := w.receiver.hold(func(d delivery) bool { return isOfScript(d.label) })
+	err := w.forScripts(func() error { return w.await("a script's call", h.arrived) })
+	if h.release(); err != nil {
+		return err
+	}
+	pause(w.ctx, upTo(w.rng, 20*time.Millisecond))
 	return strike()
 }
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/seed-agents/seed-agents/integration/fakemodel"
@@ -50,6 +51,9 @@ type world struct {
 	processes []*harness.Process
 	deaths    []time.Time
 	startTook time.Duration
+
+	// hushed keeps the actors without scripts from beginning another step.
+	hushed atomic.Bool
 
 	gate    sync.Mutex
 	serving *machine      // nil while no server is ready
@@ -200,6 +204,20 @@ func (w *world) await(what string, event <-chan struct{}) error {
 		return fmt.Errorf("stuck waiting for %s:\n%s", what, process.Log())
 	case <-w.ctx.Done():
 		return w.ctx.Err()
+	}
+}
+
+// forScripts waits for something that scripts bring about. Their processes have a
+// low priority, and would get little time while the other actors keep the server busy.
+func (w *world) forScripts(wait func() error) error {
+	w.hushed.Store(true)
+	defer w.hushed.Store(false)
+	return wait()
+}
+
+func (w *world) awaitTurn() {
+	for w.hushed.Load() && w.ctx.Err() == nil {
+		pause(w.ctx, 5*time.Millisecond)
 	}
 }
 
