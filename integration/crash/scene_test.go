@@ -107,7 +107,7 @@ func (s *scene) wantFates(m *message, want map[string]fate) {
 			s.t.Errorf("the %s call ended as %+v, want %+v", meant.Class, got, expected)
 		}
 	}
-	s.conversation.audit()
+	s.audit()
 	s.receiver.audit(s.Report)
 	s.auditLogs()
 	wantClean(s.t, s.Report)

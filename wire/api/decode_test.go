@@ -124,7 +124,7 @@ func TestAppendingToDecodedBytesLeavesTheActionAlone(t *testing.T) {
 
 func TestAMistakeInTheTargetIsNotBadInput(t *testing.T) {
 	type badTag struct {
-		A string `json:"a" check:"nmae"`
+		A string `json:"a" check:"no-such-rule"`
 	}
 	type badType struct {
 		A chan int `json:"a"`

@@ -41,7 +41,7 @@ func (c *Client) Subscribe(ctx context.Context, key string, afterSeq int64) (*Su
 	if err != nil {
 		return nil, err
 	}
-	conn, resp, err := websocket.Dial(ctx, c.routes.socket, &websocket.DialOptions{HTTPClient: c.http})
+	conn, resp, err := websocket.Dial(ctx, c.routes.socket, &websocket.DialOptions{HTTPClient: c.http}) //nolint:bodyclose // Dial owns the body
 	if err != nil {
 		if resp != nil && resp.StatusCode != http.StatusSwitchingProtocols {
 			return nil, refusal(resp)

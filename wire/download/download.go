@@ -85,7 +85,7 @@ func (f *File) endAfter(limit time.Duration, reason string) *time.Timer {
 
 func (f *File) request(client *http.Client, target *url.URL) error {
 	request := &http.Request{Method: http.MethodGet, URL: target, Header: http.Header{"User-Agent": {"seed-agents"}}}
-	response, err := client.Do(request.WithContext(f.ctx))
+	response, err := client.Do(request.WithContext(f.ctx)) //nolint:bodyclose // Close closes it
 	f.idle.Stop()
 	if err != nil {
 		return f.explain(err)

@@ -78,8 +78,8 @@ func (s *socket) sendLater(task func() error) { s.enqueue(&entry{task: task}) }
 
 // merge adds a delta to the last waiting entry, if that is its predecessor.
 func (s *socket) merge(partial api.PartialFrame) bool {
-	s.outbox.mu.Lock()
-	defer s.outbox.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if len(s.entries) == 0 || s.backlog > maxBacklog {
 		return false
 	}
@@ -95,7 +95,7 @@ func (s *socket) merge(partial api.PartialFrame) bool {
 
 func (s *socket) enqueue(e *entry) {
 	e.size = len(e.data) + entryOverhead
-	s.outbox.mu.Lock()
+	s.mu.Lock()
 	overflows := s.backlog > maxBacklog
 	if !s.closed && !overflows {
 		s.entries, s.backlog = append(s.entries, e), s.backlog+e.size
@@ -104,7 +104,7 @@ func (s *socket) enqueue(e *entry) {
 			go s.drain()
 		}
 	}
-	s.outbox.mu.Unlock()
+	s.mu.Unlock()
 	if overflows {
 		s.disconnect(websocket.StatusTryAgainLater, "too far behind; subscribe again with afterSeq")
 	}
@@ -119,8 +119,8 @@ func (s *socket) drain() {
 }
 
 func (s *socket) next() *entry {
-	s.outbox.mu.Lock()
-	defer s.outbox.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if len(s.entries) == 0 {
 		s.entries, s.draining = nil, false
 		return nil
@@ -159,8 +159,8 @@ func (s *socket) write(data []byte) error {
 // disconnect drops whatever waits and closes the socket. Nothing is queued
 // afterwards, so the reader sees an end and never a gap.
 func (s *socket) disconnect(code websocket.StatusCode, reason string) {
-	s.outbox.mu.Lock()
-	defer s.outbox.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.closed {
 		return
 	}
