@@ -59,13 +59,13 @@ func TestContinueSession(t *testing.T) {
 		wantSame(t, "the link on", to.SessionID+to.Title, next.sessionID+"Next")
 		wantSame(t, "the old runs", c.runStatuses(), "succeeded succeeded")
 
-		q.use(continuing(nil))
+		q.reply <- fakemodel.Response{Calls: []fakemodel.Call{continuing(nil)}, Usage: fakemodel.Usage{Input: 120_000, Output: 1}}
 		q = receive(t, p.asked)
 		wantMention(t, q.newest(), "answer it here")
-		q.use(reading("thread:"+c.sessionID, 0), use("read", object{"address": "thread:" + c.sessionID}),
-			reading("result:"+c.payloads()[3].ID, 0))
+		wantSame(t, "the meter advises what would be refused", strings.Contains(q.newest(), "window:"), false)
+		q.use(use("read", object{"address": "thread:" + c.sessionID}), reading("result:"+c.payloads()[3].ID, 0))
 		q = receive(t, p.asked)
-		wantMention(t, q.newest(), `"continuedTo":{`, "Continued in Next")
+		wantMention(t, q.newest(), `"continuedTo":{`, `\"successorSessionId\":`)
 
 		call(c.user, &api.DeleteSession{SessionID: c.sessionID})
 		wantSame(t, "a link to nothing", next.session().Session.ContinuedFrom, nil)

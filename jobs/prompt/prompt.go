@@ -33,7 +33,7 @@ type Turn struct {
 	LastWord bool
 	// Fixed is the FixedCeiling of its system prompt and tools.
 	Fixed int64
-	// Continues says whether it is offered continue_session.
+	// Continues says whether continue_session is worth advising.
 	Continues bool
 
 	fullness float64 // of the context window

@@ -80,7 +80,7 @@ func (d *Draft) Compacted() bool { return d.past.view.Dropped > d.past.stored.Dr
 // clipAdded fits what is new into the room that the draft's step leaves, the
 // newest first. No stored round is sent with it, so any message can go.
 func (d *Draft) clipAdded() {
-	room := int(d.window)
+	room := max(int(d.window), leastRoom)
 	if d.Shrink == MaxShrink {
 		room = leastRoom
 	}

@@ -22,6 +22,15 @@ const (
 
 func isContinue(t tool.Tool) bool { return t.Name == runtools.ContinueName }
 
+// mayContinue is false for a run whose call is sure to be refused, such as the one
+// that was made with a successor.
+func mayContinue(run *store.Run, session store.Session) bool {
+	carried := session.ContinuedFrom != nil && run.CreatedAt == session.CreatedAt
+	return !carried && run.Spawned == 0 && !isSpent(run.Tree)
+}
+
+func isSpent(tree store.Tree) bool { return tree.Alone || tree.Finishing || tree.Pause != nil }
+
 type continuedOutput struct {
 	Summary            string `json:"summary"`
 	ContinuationID     string `json:"continuationId"`
@@ -65,14 +74,14 @@ func (s step) continueSession(c runtools.Continuation) (any, error) {
 
 func (s step) checkCanContinue() error {
 	successors, err := store.CountSuccessors(s.tx, s.session.ID)
-	switch tree := s.run.Tree; {
+	switch {
 	case err != nil:
 		return err
 	case s.run.Spawned > 0:
 		return refuse("this turn has started children, so it has to end here; continue in a later turn")
 	case s.run.OpenCalls > 1 || s.run.Nudges > s.run.Heard:
 		return refuse("call %s alone, once you have read the results and messages that are on their way", runtools.ContinueName)
-	case tree.Alone || tree.Finishing || tree.Pause != nil:
+	case isSpent(s.run.Tree):
 		return refuse("this turn's budget has run out, and a new session would start another; answer here")
 	case successors >= maxSuccessors:
 		return refuse("this session has been continued %d times, which is the limit; answer here", successors)

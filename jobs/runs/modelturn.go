@@ -130,7 +130,7 @@ func (e *Engine) prepare(q database.Reader, runID string) (*request, error) {
 		r.Tools = append(r.Tools, llm.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters})
 	}
 	turn.Delegates, r.lastWord = slices.ContainsFunc(offered, isDelegate), turn.LastWord
-	turn.Continues = slices.ContainsFunc(offered, isContinue)
+	turn.Continues = slices.ContainsFunc(offered, isContinue) && mayContinue(run, turn.Session)
 	r.System, r.CacheKey = prompt.System(turn.Agent, run.Spec), run.SessionID
 	turn.Fixed = prompt.FixedCeiling(r.System, r.Tools)
 	if r.draft, err = e.histories.Assemble(q, r.model, turn); err != nil {
