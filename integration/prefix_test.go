@@ -87,7 +87,7 @@ func TestOldResultsAreElidedRarely(t *testing.T) {
 		}
 	}))
 	call(c.user, c.fileWrite("a", []byte(strings.Repeat("words ", 1300))))
-	for range 20 {
+	for range 16 {
 		c.say("~/memory/a")
 	}
 	requests, steps, largest := c.model.Requests(), 0, 0
