@@ -29,6 +29,8 @@ type lessons struct {
 	efforts string
 	// otherCap swaps the two names that the cap has in Chat Completions.
 	otherCap bool
+	// inTurns makes the user and the assistant alternate.
+	inTurns bool
 	// Each of these leaves a field out.
 	noCap, noUsageOption, noSummary, noBinding, noEcho bool
 }
@@ -36,7 +38,9 @@ type lessons struct {
 // wasRefused reports whether the provider turned the request down before it did any work.
 func (a *attempt) wasRefused(failure *Error) bool {
 	statuses := []int{0, http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity}
-	return a.size == 0 && a.usage == Usage{} && !failure.Transient && failure.Kind == "" && slices.Contains(statuses, failure.Status)
+	// llama.cpp reports its template's refusal as a failure of its own.
+	refused := !failure.Transient && failure.Kind == "" && slices.Contains(statuses, failure.Status) || failure.wantsTurns()
+	return refused && a.size == 0 && a.usage == Usage{}
 }
 
 // refuses reports whether the provider says that it does not know one of these fields.

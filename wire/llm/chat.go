@@ -53,11 +53,15 @@ func (c chat) encode(a *attempt) (outgoing, error) {
 		return out, err
 	}
 	body = append(body, `,"messages":[`...)
+	list := len(body) - len("[")
 	if a.System != "" {
 		body = append(appendString(append(body, `{"role":"system","content":`...), a.System), '}')
 	}
 	body, err = a.appendHistory(body, a.History, nil)
-	out.body = append(body, "]}"...)
+	if body = append(body, ']'); a.inTurns {
+		body = append(body[:list], inTurns(string(body[list:]))...)
+	}
+	out.body = append(body, '}')
 	return out, err
 }
 
@@ -76,6 +80,7 @@ func (c chat) nameOfCap(a *attempt) string {
 func (c chat) adapt(a *attempt, refusal *Error) {
 	a.learnEfforts(refusal)
 	a.otherCap = a.otherCap || refusal.refuses(c.nameOfCap(a))
+	a.inTurns = a.inTurns || refusal.wantsTurns()
 	a.noUsageOption = a.noUsageOption || refusal.refuses("stream_options")
 	a.noEcho = a.noEcho || refusal.says("messages") && refusal.refuses("reasoning", "extra_content")
 	a.noState = a.noState || refusal.says("signature") && refusal.says("invalid", "corrupted", "not valid")

@@ -1,6 +1,7 @@
 package llm_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -206,4 +207,16 @@ func TestOperatorEnvironmentNeverReachesAProvider(t *testing.T) {
 	if header := server.Requests()[0].Header; strings.Contains(fmt.Sprint(header), "operator") || header["Authorization"] != nil {
 		t.Errorf("sent %v", header)
 	}
+}
+
+func TestAnErrorInsideAStreamHidesAnAccessToken(t *testing.T) {
+	const token = "access-token-of-the-subscription"
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(sse(`{"type":"error","message":"upstream refused Bearer ` + token + `"}`).Raw)
+	}))
+	defer server.Close()
+	config := configThrough([]string{llm.SubscriptionGateway + "=" + server.URL}, "", fakemodel.OfferNamed("chatgpt"))
+	config.SignIn = func(context.Context, string) (string, string, error) { return token, "account", nil }
+	_, err := ask(t, open(t, config), hello)
+	_ = wantFailure(t, err, false, "upstream refused Bearer [key]")
 }

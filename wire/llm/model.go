@@ -48,6 +48,8 @@ type attempt struct {
 	// sent is the size of the request's body.
 	sent      int
 	hasImages bool
+	// token is the expiring credential that went with it, if one did.
+	token string
 	// continued is set if the request names a stored response. input is what it stands for.
 	continued bool
 	input     []byte
@@ -123,7 +125,7 @@ func (m *model) Stream(ctx context.Context, request Request, onText func(delta s
 			a.noImages = a.noImages || a.hasImages && !a.needsImages && refusal.says("image")
 		}
 		if a.adaptation == adapted || tries > maxAdaptations {
-			return a.unfinished(), presentable(err, m.secrets)
+			return a.unfinished(), presentable(err, append([]string{a.token}, m.secrets...))
 		}
 		adapted = a.adaptation
 	}
@@ -156,7 +158,7 @@ func (m *model) exchange(ctx context.Context, r reader) error {
 	if err != nil {
 		return err
 	}
-	r.sent = len(out.body)
+	r.sent, out.onToken = len(out.body), func(token string) { r.token = token }
 	response, err := m.send(ctx, out)
 	if err != nil {
 		return err

@@ -46,7 +46,8 @@ func (m *model) readDefaults() error {
 	if m.defaults, valid = parseSettings(m.Defaults); !valid {
 		return errors.New("modelDefaults must be a JSON object")
 	}
-	m.maxOutput = min(defaultOutputTokens, cmp.Or(m.traits.MaxOutput, defaultOutputTokens))
+	// Servers refuse a request whose prompt and cap together pass the window.
+	m.maxOutput = min(defaultOutputTokens, cmp.Or(m.traits.MaxOutput, defaultOutputTokens), max(1, m.traits.ContextWindow/2))
 	for _, field := range capFields {
 		if err := m.readCap(m.defaults, field); err != nil {
 			return err

@@ -150,3 +150,12 @@ func offered(t *testing.T, model, schema string) string {
 	mustAskWith(t, r.model(), llm.Request{Tools: []llm.Tool{{Name: "t", Parameters: json.RawMessage(schema)}}}, hello)
 	return r.last().Tools[0].Parameters
 }
+
+// Servers refuse a request whose prompt and cap together pass the window.
+func TestTheDefaultCapLeavesRoomForAPrompt(t *testing.T) {
+	config := configFor("")
+	config.Type, config.Model, config.APIKey = "openrouter", "rekaai/reka-edge", "key"
+	if model := open(t, config); model.MaxOutputTokens() > model.ContextWindow()/2 {
+		t.Errorf("a cap of %d in a window of %d", model.MaxOutputTokens(), model.ContextWindow())
+	}
+}

@@ -23,6 +23,8 @@ type outgoing struct {
 	body   []byte
 	// openAI marks a request to one of OpenAI's two APIs, whoever serves it.
 	openAI bool
+	// onToken, if set, is told each expiring token that is sent, so that errors can hide it.
+	onToken func(string)
 }
 
 // send returns only a success.
@@ -36,6 +38,9 @@ func (e *endpoint) send(ctx context.Context, out outgoing) (*http.Response, erro
 		maps.Copy(request.Header, out.header)
 		if token, err = e.sign(request, out.body, rejected); err != nil {
 			return nil, err
+		}
+		if out.onToken != nil {
+			out.onToken(token)
 		}
 		if response, err = do(request); err == nil && response.StatusCode >= 300 {
 			return nil, statusError(response)
