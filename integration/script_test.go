@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/seed-agents/seed-agents/integration/fakemodel"
 	"github.com/seed-agents/seed-agents/wire/api"
 	"github.com/seed-agents/seed-agents/wire/client"
 )
@@ -152,7 +153,7 @@ func TestScripts(t *testing.T) {
 			}
 		}
 		wantSame(t, "the frames", strings.Join(seen, " "),
-			"agent:waiting workflow:waiting 2 3 4 workflow:running half 5 workflow:succeeded agent:queued agent:running agent:succeeded")
+			"agent:waiting workflow:waiting 2 3 4 workflow:queued workflow:running half 5 workflow:succeeded agent:queued agent:running agent:succeeded")
 	})
 }
 
@@ -203,4 +204,15 @@ func TestASignalAfterTheDeadlineLoses(t *testing.T) {
 	tr.restart()
 	_, output := tr.outcomeOf(rootID)
 	wantSame(t, "the output", output, `[null]`)
+}
+
+func TestOneAccountsScriptsLeaveRoomForAnothers(t *testing.T) {
+	t.Parallel()
+	server := startServer(t, "--max-concurrent-workflows=2")
+	greedy, other := newTree(t, server), newTree(t, server)
+	greedy.say(task(slices.Repeat([]fakemodel.Call{scripted(`while (true) {}`)}, 10)...))
+	other.perform(scripted(`return 1`))
+	statuses := greedy.statusesOf(greedy.newestRun().ID)
+	wantSame(t, "the greedy account's running scripts", strings.Count(statuses, "running"), 1)
+	wantMention(t, statuses, "queued queued")
 }

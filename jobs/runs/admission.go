@@ -10,24 +10,43 @@ import (
 	"github.com/seed-agents/seed-agents/wire/api"
 )
 
+// pool is a set of slots: those of models' runs, or those of scripts.
+type pool struct {
+	// ready and holding are the gates of runs that want a slot, and that have one.
+	ready, holding store.Gate
+	// perAccount limits each account's share of the slots, unless it is zero.
+	slots, perAccount int
+	fairness          fairness
+}
+
+func modelPool(c Config) *pool {
+	return &pool{ready: store.GateReady, holding: store.GateHolding, slots: c.Slots, perAccount: c.SlotsPerAccount}
+}
+
+// scriptPool keeps a quarter of its slots from any one account, since scripts that
+// spin can each hold theirs for many seconds.
+func scriptPool(c Config) *pool {
+	return &pool{ready: store.GateReadyScript, holding: store.GateSlicing, slots: c.ScriptSlots, perAccount: max(1, c.ScriptSlots*3/4)}
+}
+
 // admit gives free slots to ready runs. Every transaction that frees a slot or
 // makes a run ready ends with it, so no run waits for a slot that it could have.
-func (e *Engine) admit(tx *database.Tx) error {
+func (e *Engine) admit(tx *database.Tx, p *pool) error {
 	for {
-		taken, wanted, err := store.SlotUse(tx)
-		if err != nil || !wanted || taken >= e.Slots {
+		taken, wanted, err := store.SlotUse(tx, p.ready, p.holding)
+		if err != nil || !wanted || taken >= p.slots {
 			return err
 		}
-		contenders, err := store.Contenders(tx)
-		contenders = slices.DeleteFunc(contenders, func(c store.Contender) bool { return e.SlotsPerAccount > 0 && c.Holding >= e.SlotsPerAccount })
+		contenders, err := store.Contenders(tx, p.ready, p.holding)
+		contenders = slices.DeleteFunc(contenders, func(c store.Contender) bool { return p.perAccount > 0 && c.Holding >= p.perAccount })
 		if err != nil || len(contenders) == 0 {
 			return err
 		}
-		run, err := store.RunByNumber(tx, e.fairness.choose(contenders).Oldest)
+		run, err := store.RunByNumber(tx, p.fairness.choose(contenders).Oldest)
 		if err != nil {
 			return err
 		}
-		if err := store.MoveRun(tx, &run, api.RunRunning, store.GateHolding); err != nil {
+		if err := store.MoveRun(tx, &run, api.RunRunning, p.holding); err != nil {
 			return err
 		}
 		if err := e.Queue.Add(tx, firstJob(run)); err != nil {
@@ -37,7 +56,10 @@ func (e *Engine) admit(tx *database.Tx) error {
 }
 
 func firstJob(run store.Run) queue.Args {
-	if run.UserCall != nil {
+	switch {
+	case run.IsScript():
+		return slice{RunID: run.ID}
+	case run.UserCall != nil:
 		return toolCall{RunID: run.ID, Number: 1}
 	}
 	return modelTurn{RunID: run.ID}

@@ -77,6 +77,7 @@ func (s step) vacate() {
 	if s.session != nil {
 		s.vacated, s.admits = append(s.vacated, s), true
 	}
+	s.admitsScripts = s.admitsScripts || s.run.Gate == store.GateSlicing
 }
 
 // handOver gives a session that this run has left to the next run, or to nobody.

@@ -16,6 +16,7 @@ package runs
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -59,7 +60,9 @@ type Config struct {
 	// SlotsPerAccount limits each account's share of them, unless it is zero.
 	SlotsPerAccount int
 	// StorageMiB is each account's quota, unless it is zero.
-	StorageMiB     int
+	StorageMiB int
+	// ScriptSlots is how many scripts may compute at once.
+	ScriptSlots    int
 	GenerateTitles bool
 	// Catalog prices and describes models.
 	Catalog *llm.Catalog
@@ -78,11 +81,11 @@ type Config struct {
 // Engine starts, advances and stops runs.
 type Engine struct {
 	Config
-	histories *prompt.Histories
-	fairness  fairness
-	streams   streams
-	alarm     alarm
-	warm      *replay.Cache
+	histories       *prompt.Histories
+	models, scripts *pool
+	streams         streams
+	alarm           alarm
+	warm            *replay.Cache
 
 	// workers hear when a run ends, and waiters also when it parks.
 	workers, waiters watchers
@@ -90,7 +93,7 @@ type Engine struct {
 
 // New makes an engine and registers its jobs.
 func New(config Config) *Engine {
-	e := &Engine{Config: config, histories: prompt.NewHistories(), warm: replay.NewCache(WarmScripts)}
+	e := &Engine{Config: config, models: modelPool(config), scripts: scriptPool(config), histories: prompt.NewHistories(), warm: replay.NewCache(WarmScripts)}
 	e.alarm.changed = make(chan struct{}, 1)
 	queue.Register(e.Queue, queue.Kind[modelTurn]{Work: e.workModelTurn, Abandon: e.abandonModelTurn})
 	queue.Register(e.Queue, queue.Kind[toolCall]{Work: e.workToolCall, Abandon: e.abandonToolCall})
@@ -103,7 +106,7 @@ func New(config Config) *Engine {
 // Resume admits the runs that were waiting for a slot when the server stopped,
 // and starts to watch their deadlines.
 func (e *Engine) Resume(ctx context.Context) error {
-	err := e.DB.Write(ctx, e.admit)
+	err := e.DB.Write(ctx, func(tx *database.Tx) error { return errors.Join(e.admit(tx, e.models), e.admit(tx, e.scripts)) })
 	if err == nil && e.Slots > 0 {
 		e.startAlarm(ctx)
 	}

@@ -24,25 +24,23 @@ const (
 )
 
 func (c *change) createScript(run *store.Run, input json.RawMessage) error {
-	run.Status, run.Gate = api.RunQueued, store.GateSlicing
-	if err := store.CreateRun(c.tx, run, string(input)); err != nil {
-		return err
-	}
-	c.runs[run.ID] = run
-	return c.Queue.Add(c.tx, slice{RunID: run.ID})
+	run.Status, run.Gate = api.RunQueued, store.GateReadyScript
+	c.runs[run.ID], c.admitsScripts = run, true
+	return store.CreateRun(c.tx, run, string(input))
 }
 
-// slice gives a script its next job.
+// slice has a script wait for a slot. One that never parked still shows as running.
 func (s step) slice() error {
-	if err := store.MoveRun(s.tx, s.run, api.RunRunning, store.GateSlicing); err != nil {
-		return err
+	status := api.RunQueued
+	if s.admitsScripts = true; s.run.Status == api.RunRunning {
+		status = api.RunRunning
 	}
-	return s.Queue.Add(s.tx, slice{RunID: s.run.ID})
+	return store.MoveRun(s.tx, s.run, status, store.GateReadyScript)
 }
 
 func (s step) advanceScript() (err error) {
 	switch {
-	case s.run.Gate == store.GateSlicing:
+	case s.run.Gate == store.GateSlicing || s.run.Gate == store.GateReadyScript:
 		return store.SaveProgress(s.tx, s.run)
 	case s.run.Gate == store.GateHalted:
 		return s.rest(store.GateHalted)
@@ -66,6 +64,7 @@ func (s step) idle() (soon bool, err error) {
 	if s.run.Working == 0 && lasting {
 		return false, s.rest(store.GateParked)
 	}
+	s.vacate()
 	return !slices.ContainsFunc(waits, waitsForChild), store.MoveRun(s.tx, s.run, api.RunRunning, store.GateParked)
 }
 

@@ -84,10 +84,6 @@ func (sl *slicing) turn(ctx, liveCtx context.Context) (bool, error) {
 		return false, err
 	case by.run == nil:
 		return true, sl.job.Finish(ctx, nothing)
-	case by.run.Status != api.RunRunning:
-		return false, sl.job.Write(ctx, sl.ifLive(by.run.ID, func(s step) error {
-			return store.MoveRun(s.tx, s.run, api.RunRunning, store.GateSlicing)
-		}))
 	}
 	if sl.x == nil {
 		sl.x, err = replay.Start(liveCtx, sl.Scripts, script.Program{Source: by.run.Spec.Source, Input: []byte(input), RunID: by.run.ID})

@@ -21,8 +21,9 @@ type change struct {
 
 	touched []step // may have a next step to take
 	vacated []step // have let go of their sessions
-	// admits says that a slot was freed, or that a run wants one.
-	admits bool
+	// admits says that a model's slot was freed, or that a run wants one, and
+	// admitsScripts the same of a script's.
+	admits, admitsScripts bool
 	// longOutputs are those that runs have ended with, by run.
 	longOutputs map[string]*longOutput
 }
@@ -55,10 +56,15 @@ func (e *Engine) within(tx *database.Tx, fn func(*change) error, sessions ...*st
 			return err
 		}
 	}
+	if c.admitsScripts {
+		if err := e.admit(tx, e.scripts); err != nil {
+			return err
+		}
+	}
 	if !c.admits {
 		return nil
 	}
-	return e.admit(tx)
+	return e.admit(tx, e.models)
 }
 
 // onRun makes a change that starts from one run.

@@ -13,20 +13,20 @@ type Contender struct {
 
 // Contenders lists the accounts with a ready run. It hops from one account to
 // the next in the index, so a long backlog costs no more than a short one.
-func Contenders(q database.Reader) ([]Contender, error) {
+func Contenders(q database.Reader, ready, holding Gate) ([]Contender, error) {
 	return database.All(q, func(row database.Row) (c Contender, err error) {
 		err = row.Scan(&c.Account, &c.Holding, &c.Oldest)
 		return c, err
 	}, `
 		WITH RECURSIVE waiting (name) AS (
-			SELECT min(account) FROM runs WHERE gate = 'ready'
+			SELECT min(account) FROM runs WHERE gate = ?1
 			UNION ALL
-			SELECT (SELECT min(account) FROM runs WHERE gate = 'ready' AND account > name) FROM waiting WHERE name IS NOT NULL
+			SELECT (SELECT min(account) FROM runs WHERE gate = ?1 AND account > name) FROM waiting WHERE name IS NOT NULL
 		)
 		SELECT name,
-			(SELECT count(*) FROM runs WHERE gate = 'holding' AND account = name),
-			(SELECT number FROM runs WHERE gate = 'ready' AND account = name ORDER BY number LIMIT 1)
-		FROM waiting WHERE name IS NOT NULL`)
+			(SELECT count(*) FROM runs WHERE gate = ?2 AND account = name),
+			(SELECT number FROM runs WHERE gate = ?1 AND account = name ORDER BY number LIMIT 1)
+		FROM waiting WHERE name IS NOT NULL`, ready, holding)
 }
 
 // RunByNumber reads the run with an arrival number.
@@ -35,8 +35,8 @@ func RunByNumber(q database.Reader, number int64) (Run, error) {
 }
 
 // SlotUse reports how many slots are taken, and whether any run waits for one.
-func SlotUse(q database.Reader) (taken int, wanted bool, err error) {
-	err = q.QueryRow(`SELECT (SELECT count(*) FROM runs WHERE gate = 'holding'), EXISTS (SELECT 1 FROM runs WHERE gate = 'ready')`).
+func SlotUse(q database.Reader, ready, holding Gate) (taken int, wanted bool, err error) {
+	err = q.QueryRow(`SELECT (SELECT count(*) FROM runs WHERE gate = ?2), EXISTS (SELECT 1 FROM runs WHERE gate = ?1)`, ready, holding).
 		Scan(&taken, &wanted)
 	return taken, wanted, err
 }

@@ -9,14 +9,15 @@ type Gate string
 
 // The gates. A model's run has its session from ready through starved.
 const (
-	GateBehind  Gate = "behind"  // another run has its session
-	GateReady   Gate = "ready"   // it waits for a slot
-	GateHolding Gate = "holding" // it has a slot, and a job
-	GateResting Gate = "resting" // it gave up its slot until a wake job is due
-	GateStarved Gate = "starved" // other requests have reserved what its own needs
-	GateParked  Gate = "parked"  // its open calls decide when it goes on
-	GateHalted  Gate = "halted"  // its tree's budget is paused
-	GateSlicing Gate = "slicing" // it is a script, and has a job
+	GateBehind      Gate = "behind"       // another run has its session
+	GateReady       Gate = "ready"        // it waits for a slot
+	GateHolding     Gate = "holding"      // it has a slot, and a job
+	GateResting     Gate = "resting"      // it gave up its slot until a wake job is due
+	GateStarved     Gate = "starved"      // other requests have reserved what its own needs
+	GateParked      Gate = "parked"       // its open calls decide when it goes on
+	GateHalted      Gate = "halted"       // its tree's budget is paused
+	GateReadyScript Gate = "ready-script" // it is a script, and waits for a slot
+	GateSlicing     Gate = "slicing"      // it is a script, and has a slot and a job
 )
 
 // Run is a stored run.

@@ -13,10 +13,10 @@ import (
 )
 
 func (s *server) startJobs(ctx context.Context, c *core, vault *secrets.Vault) (*runs.Engine, error) {
-	slots, workers := 0, map[string]int{housekeeping.Queue: 1}
+	slots, scriptSlots, workers := 0, 0, map[string]int{housekeeping.Queue: 1}
 	if !s.config.Hold {
-		slots = s.config.MaxModelRuns
-		maps.Copy(workers, runs.Workers(slots, s.config.MaxScripts))
+		slots, scriptSlots = s.config.MaxModelRuns, s.config.MaxScripts
+		maps.Copy(workers, runs.Workers(slots, scriptSlots))
 	}
 	jobs, err := queue.New(queue.Config{DB: c.db, Log: s.log, Observe: s.timings.Observe}, workers)
 	if err != nil {
@@ -27,7 +27,7 @@ func (s *server) startJobs(ctx context.Context, c *core, vault *secrets.Vault) (
 		Scripts: script.NewHost(script.Options{
 			CacheDir: filepath.Join(s.config.DataDir, "cache"), MaxProcesses: s.config.MaxScripts + runs.WarmScripts, Log: s.log,
 		}),
-		Slots: slots, SlotsPerAccount: s.config.Quotas.Runs, StorageMiB: s.config.Quotas.StorageMiB, GenerateTitles: s.config.GenerateTitles,
+		Slots: slots, ScriptSlots: scriptSlots, SlotsPerAccount: s.config.Quotas.Runs, StorageMiB: s.config.Quotas.StorageMiB, GenerateTitles: s.config.GenerateTitles,
 		Catalog: s.config.Catalog, Providers: s.providers(c.db, vault), BeforeEffect: s.beforeEffect,
 		Observe: s.timings.Observe, Count: s.timings.Count,
 	})
