@@ -73,3 +73,11 @@ func TestChatOnAPipeStopsItsTurnAndExitsOnInterrupt(t *testing.T) {
 	session := &chat{user: owner, sessionID: call(owner, &api.ListSessions{}).Sessions[0].ID}
 	session.wantLog("user: story", "assistant: Once upon")
 }
+
+func TestChatSaysThatItsServerIsHeld(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.server.Args = append(l.server.Args, "--hold")
+	check(t, l.server.Start())
+	l.chat("", onModel(startModel(t, echo), "--server", l.server.URL())...).exit(0, "runs are held")
+}

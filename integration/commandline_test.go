@@ -27,7 +27,7 @@ func TestCommandLineMistakesStopStartUp(t *testing.T) {
 		"--db-path=":                          "--db-path needs a value",
 		"--db-path":                           "--db-path",
 		"--db-path --log-level=debug":         "--db-path needs a value",
-		"stray":                               `"stray"`,
+		"stray":                               `"stray"; to serve, give no command`,
 		"keygn":                               `did you mean "keygen"`,
 		"--server-port=http":                  "--server-port",
 		"--server-hostname=0.0.0.0":           "--allow-accounts",

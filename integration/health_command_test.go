@@ -43,4 +43,5 @@ func TestHealthCommand(t *testing.T) {
 
 	check(t, second.Stop())
 	ask(second, 1, strings.TrimPrefix(second.URL(), "http://"))
+	ask(second, 1, "no server is listening")
 }

@@ -37,6 +37,12 @@ func wantWrongKey(t testing.TB, server *harness.Server) {
 	}
 }
 
+func TestRotateKeySaysWhereItLookedForAKey(t *testing.T) {
+	t.Parallel()
+	server := newServer(t)
+	wantPhrases(t, operate(t, server, 1, "rotate-key"), filepath.Join(server.DataDir, "master.key"), "the server's settings")
+}
+
 func TestMasterKeyFromEachSource(t *testing.T) {
 	t.Parallel()
 	key, file := secrets.GenerateKey(), filepath.Join(t.TempDir(), "key")

@@ -50,10 +50,14 @@ func (o Options) reach(ctx context.Context, c *Conversation) (err error) {
 	if c.Client, err = o.clientOf(o.ServerURL); err != nil {
 		return err
 	}
+	var problems []string
 	probe := func() error {
 		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 		defer cancel()
-		_, err := c.Client.Health(ctx)
+		health, err := c.Client.Health(ctx)
+		if err == nil {
+			problems = health.Problems
+		}
 		return err
 	}
 	if err = probe(); refusalOf(err) != nil && transient(err) {
@@ -64,6 +68,10 @@ func (o Options) reach(ctx context.Context, c *Conversation) (err error) {
 		return fmt.Errorf("no seed-agents server answers at %s: %w", withoutSecrets(o.ServerURL), err)
 	}
 	c.Screen.Note("Server   %s", withoutSecrets(o.ServerURL))
+	// A held server, for one, takes a message and never answers it.
+	for _, problem := range problems {
+		c.Screen.Note("Warning  %s", problem)
+	}
 	return nil
 }
 

@@ -70,6 +70,9 @@ func noArguments(command *cobra.Command, args []string) error {
 	if similar := command.SuggestionsFor(args[0]); len(similar) > 0 {
 		return usageError{fmt.Errorf("unknown command %q; did you mean %q?", args[0], similar[0])}
 	}
+	if !command.HasParent() {
+		return usageError{fmt.Errorf("unknown command %q; to serve, give no command", args[0])}
+	}
 	return usageError{fmt.Errorf("unexpected argument %q", args[0])}
 }
 

@@ -3,10 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -36,6 +38,9 @@ func healthCommand() *cobra.Command {
 			ctx, cancel := context.WithTimeout(command.Context(), healthTimeout)
 			defer cancel()
 			health, err := c.Health(ctx)
+			if errors.Is(err, syscall.ECONNREFUSED) {
+				return fmt.Errorf("no server is listening; if it has another address, give --url: %w", err)
+			}
 			if err != nil {
 				return err
 			}

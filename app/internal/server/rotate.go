@@ -29,6 +29,9 @@ func RotateKey(ctx context.Context, c *config.Config, log *slog.Logger) (rotatio
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
 	key, err := c.LoadMasterKey(ctx)
+	if errors.Is(err, config.ErrNoMasterKey) {
+		return rotation, fmt.Errorf("%w: none is given, and %s does not exist; run this with the server's settings", err, c.GeneratedKeyPath())
+	}
 	if err != nil {
 		return rotation, err
 	}
