@@ -2,6 +2,7 @@ package integration
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/seed-agents/seed-agents/integration/fakemodel"
@@ -77,5 +78,47 @@ func TestUsageReport(t *testing.T) {
 		wantSame(t, "days long ago", len(call(c.user, &api.GetUsageReport{To: "2020-01-01"}).Days), 0)
 		refuse(c.user, &api.GetUsageReport{From: "yesterday"}, 400, "dates such as")
 		refuse(c.user, &api.GetUsageReport{From: "2020-01-02", To: "2020-01-01"}, 400, "after")
+	})
+}
+
+func TestARequestThatBreaksOffLeavesTheCostOfItsRunUnknown(t *testing.T) {
+	t.Parallel()
+	metered := fakemodel.Usage{Input: 1000, Output: 100}
+	wantUnknown := func(c *chat) {
+		c.t.Helper()
+		got := call(c.user, &api.GetRun{RunID: c.newestRun().ID})
+		wantSame(c.t, "the run's cost is known", got.Run.Usage.CostUSD != nil, false)
+		wantSame(c.t, "the tree's cost is known", got.Budget.Used.USD != nil, false)
+		wantSame(c.t, "a day's cost is unknown", slices.ContainsFunc(call(c.user, &api.GetUsageReport{AgentID: c.agentID}).Days,
+			func(day api.AgentDay) bool { return day.CostUSD == nil }), true)
+	}
+	for name, half := range map[string]fakemodel.Response{
+		"by a cut":    {Text: "half", Cut: true},
+		"by an error": {Text: "half", Error: &fakemodel.Error{Code: 503, Message: "busy"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := startCloud(t, fakemodel.Sequence(half, fakemodel.Response{Text: "whole", Usage: metered}))
+			c := w.chatOn(t, fakemodel.OfferNamed("openai chat"))
+			c.say("hi")
+			wantUnknown(c)
+		})
+	}
+	t.Run("by a stop", func(t *testing.T) {
+		w := startCloud(t, fakemodel.Sequence(
+			fakemodel.Response{Calls: []fakemodel.Call{writeCall("a", "1")}, Usage: metered}, fakemodel.Response{Text: "half", Hang: true}))
+		c := w.chatOn(t, fakemodel.OfferNamed("openai chat"))
+		feed := c.follow("sessions/"+c.sessionID, 0)
+		begin(c.user, c.message("hi"))
+		feed.until(showsText)
+		call(c.user, &api.StopSession{SessionID: c.sessionID})
+		// The request's job settles it after the stop, and no event tells of that.
+		pollUntil(t, "both requests are reported", func() bool {
+			var requests int64
+			for _, day := range call(c.user, &api.GetUsageReport{AgentID: c.agentID}).Days {
+				requests += day.Requests
+			}
+			return requests == 2
+		})
+		wantUnknown(c)
 	})
 }

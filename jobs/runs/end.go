@@ -56,22 +56,22 @@ func (s step) end(status string, cause error) error {
 	if s.run.ParentID == "" {
 		return nil
 	}
-	if err := s.rollUp(); err != nil {
+	if err := s.rollUp(s.run.Spent, 1); err != nil {
 		return err
 	}
 	return s.report()
 }
 
-// rollUp adds the run's own usage to every ancestor, so that one which ends before
+// rollUp adds usage, and a count of ended runs, to every ancestor, so that one which ends before
 // a detached descendant still comes to count it.
-func (s step) rollUp() error {
+func (s step) rollUp(spent store.Spent, ended int) error {
 	for id := s.run.ParentID; id != ""; {
 		ancestor, err := s.load(id)
 		if err != nil {
 			return err
 		}
-		ancestor.run.Below.Add(s.run.Spent)
-		ancestor.run.Ended++
+		ancestor.run.Below.Add(spent)
+		ancestor.run.Ended += ended
 		if err := store.SaveProgress(s.tx, ancestor.run); err != nil {
 			return err
 		}

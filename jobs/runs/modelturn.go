@@ -68,7 +68,7 @@ func (e *Engine) workModelTurn(ctx context.Context, job *queue.Job[modelTurn]) e
 
 	reply, err := e.send(liveCtx, r)
 	if failure, ok := errors.AsType[*llm.Error](err); ok {
-		return job.Finish(ctx, r.reportingFailure(failure.Status, reply, e.ifLive(runID, func(s step) error {
+		return job.Finish(ctx, e.reportingFailure(r, failure.Status, reply, func(s step) error {
 			if err := s.chargeFailure(r, failure, reply); err != nil {
 				return err
 			}
@@ -79,10 +79,10 @@ func (e *Engine) workModelTurn(ctx context.Context, job *queue.Job[modelTurn]) e
 				return s.shrinkOrFail(r, failure)
 			}
 			return s.retryOrFail(failure)
-		})))
+		}))
 	}
 	if err != nil && liveCtx.Err() != nil && ctx.Err() == nil {
-		return job.Finish(ctx, r.reportingFailure(0, reply, nothing)) // the run was stopped
+		return job.Finish(ctx, e.reportingFailure(r, 0, reply, func(step) error { return nil })) // the run was stopped
 	}
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func (e *Engine) workModelTurn(ctx context.Context, job *queue.Job[modelTurn]) e
 	if err != nil {
 		return err
 	}
-	return job.Finish(ctx, r.reporting(reply, e.ifLive(runID, func(s step) error { return s.recordReply(r, a) })))
+	return job.Finish(ctx, e.reporting(r, reply, func(s step) error { return s.recordReply(r, a) }))
 }
 
 func (e *Engine) abandonModelTurn(tx *database.Tx, args modelTurn, cause error) error {

@@ -1,6 +1,8 @@
 package runs
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/seed-agents/seed-agents/schema/budget"
@@ -108,7 +110,10 @@ func (s step) chargeReply(r *request, a answer) error {
 }
 
 func (s step) chargeFailure(r *request, failure *llm.Error, reply llm.Reply) error {
-	spent := r.most.Price(reply.Usage)
+	var spent store.Spent
+	if r.mayCost(failure.Status, reply) {
+		spent = r.most.PriceAnswered(reply)
+	}
 	s.run.Spent.Add(spent)
 	unknown := reply.BrokenOff || spent.Total == 0 && failure.Status == 0 && r.responded.Load()
 	if unknown && s.run.Reservation != nil {
@@ -126,22 +131,47 @@ func (s step) forfeitReservation() error {
 	return s.charge(s.run.Reservation.Spent, 0)
 }
 
-// reporting returns a write that adds the request to the usage report, then calls
-// next. A request counts even if its run has ended meanwhile.
-func (r *request) reporting(reply llm.Reply, next func(*database.Tx) error) func(*database.Tx) error {
+// mayCost is false of a request that the provider refused or never answered.
+func (r *request) mayCost(status int, reply llm.Reply) bool {
+	return reply.Usage != (llm.Usage{}) || reply.BrokenOff || status == 0 && r.responded.Load()
+}
+
+// reporting returns a write that adds a request to the usage report, then calls next
+// if its run is live. A request counts even if its run has ended meanwhile.
+func (e *Engine) reporting(r *request, reply llm.Reply, next func(step) error) func(*database.Tx) error {
 	return func(tx *database.Tx) error {
-		if err := store.RecordUsage(tx, r.run.AgentID, r.meta.Provider, r.meta.Model, r.most.PriceAnswered(reply)); err != nil {
+		spent := r.most.PriceAnswered(reply)
+		if err := store.RecordUsage(tx, r.run.AgentID, r.meta.Provider, r.meta.Model, spent); err != nil {
 			return err
 		}
-		return next(tx)
+		return e.within(tx, func(c *change) error {
+			switch s, err := c.load(r.run.ID); {
+			case errors.Is(err, store.ErrNoRun):
+				return nil
+			case err != nil:
+				return err
+			case s.run.Live():
+				return next(s)
+			default:
+				return s.chargeLate(r, spent)
+			}
+		})
 	}
 }
 
-// reportingFailure is reporting for a request without a reply, which costs nothing
-// if the provider refused it or never answered.
-func (r *request) reportingFailure(status int, reply llm.Reply, next func(*database.Tx) error) func(*database.Tx) error {
-	if reply.Usage == (llm.Usage{}) && (status != 0 || !r.responded.Load()) {
-		return next
+// reportingFailure is reporting for a request without a reply.
+func (e *Engine) reportingFailure(r *request, status int, reply llm.Reply, next func(step) error) func(*database.Tx) error {
+	if !r.mayCost(status, reply) {
+		return e.ifLive(r.run.ID, next)
 	}
-	return r.reporting(reply, next)
+	return e.reporting(r, reply, next)
+}
+
+// chargeLate counts a request that outlasted its run. If it had a reservation, the budget has kept that.
+func (s step) chargeLate(r *request, spent store.Spent) error {
+	s.run.Spent.Add(spent)
+	if err := cmp.Or(store.SaveProgress(s.tx, s.run), s.rollUp(spent, 0)); err != nil || r.guarded {
+		return err
+	}
+	return s.charge(spent, 0)
 }
