@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -29,6 +30,8 @@ type lessons struct {
 	efforts string
 	// otherCap swaps the two names that the cap has in Chat Completions.
 	otherCap bool
+	// lowerCap, if set, is half of the window that the provider named.
+	lowerCap int
 	// inTurns makes the user and the assistant alternate.
 	inTurns bool
 	// Each of these leaves a field out.
@@ -46,6 +49,16 @@ func (a *attempt) wasRefused(failure *Error) bool {
 // refuses reports whether the provider says that it does not know one of these fields.
 func (e *Error) refuses(fields ...string) bool {
 	return e.says(fields...) && e.says("unsupported", "not supported", "unrecognized", "unknown", "not permitted", "not allowed", "unexpected")
+}
+
+var windowWords = regexp.MustCompile(`maximum context length is (\d{4,7}) tokens`)
+
+// learnWindow reads an overflow that the cap may have caused, since servers count it against their window.
+func (a *attempt) learnWindow(failure *Error) {
+	window, err := strconv.Atoi(firstGroup(windowWords, failure.report))
+	if err == nil && failure.Kind == ContextOverflow && a.size == 0 && window/2 < a.MaxOutputTokens {
+		a.lowerCap = window / 2
+	}
 }
 
 var effortWords = regexp.MustCompile(`\b(none|` + strings.Join(allLevels, "|") + `)\b`)

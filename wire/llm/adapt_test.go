@@ -210,3 +210,21 @@ func TestTheLiveTestPassesOnTheFake(t *testing.T) {
 	})
 	smoke(t, configOf(server, fakemodel.OfferNamed("anthropic adaptive")))
 }
+
+// vLLM counts the cap against its window, so no shorter prompt would be accepted.
+func TestACapThatFillsTheServersWindowIsLowered(t *testing.T) {
+	tooLarge := refusal(400, `{"error":{"message":"'max_tokens' or 'max_completion_tokens' is too large: 16384. This model's maximum context length is 8192 tokens"}}`)
+	r := newRig(t, fakemodel.OfferNamed("custom"), tooLarge, fakemodel.Text("ok"), fakemodel.Text("ok"), tooLarge)
+	mustAsk(t, r.model(), hello)
+	if !strings.Contains(string(r.last().Raw), `"max_completion_tokens":4096`) {
+		t.Errorf("sent %s", r.last().Raw)
+	}
+	mustAskWith(t, r.model(), llm.Request{MaxOutputTokens: 100}, hello)
+	if !strings.Contains(string(r.last().Raw), `"max_completion_tokens":100,`) {
+		t.Errorf("under a lower cap, sent %s", r.last().Raw)
+	}
+	_, err := ask(t, r.model(), hello)
+	if failure := wantFailure(t, err, false, "8192"); failure.Kind != llm.ContextOverflow || r.server.Count() != 4 {
+		t.Errorf("got %#v after %d requests", failure, r.server.Count())
+	}
+}

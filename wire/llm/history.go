@@ -146,5 +146,5 @@ func (c Call) object() string {
 	if !isObject(c.Arguments) {
 		return "{}"
 	}
-	return strings.ToValidUTF8(c.Arguments, "\uFFFD")
+	return withoutLoneSurrogates(strings.ToValidUTF8(c.Arguments, "\uFFFD"))
 }

@@ -192,3 +192,13 @@ func TestClaudeIsSparedAnImageOverItsLimit(t *testing.T) {
 		}
 	}
 }
+
+// Anthropic refuses a request whose JSON holds one, so the session could never go on.
+func TestHalfASurrogatePairInArgumentsIsNotSentBack(t *testing.T) {
+	call := llm.Call{ID: "a", Name: "write", Arguments: `{"a":"\ud83d","b":"\uD83D\uDE00\uDE00","c":"\\ud83d"}`}
+	r := newRig(t, fakemodel.OfferNamed("anthropic adaptive"), fakemodel.Text("ok"))
+	mustAsk(t, r.model(), continued(llm.Message{Role: llm.RoleAssistant, Calls: []llm.Call{call}})...)
+	if want := `{"a":"\ufffd","b":"\uD83D\uDE00\ufffd","c":"\\ud83d"}`; !strings.Contains(string(r.last().Raw), want) {
+		t.Errorf("sent %s", r.last().Raw)
+	}
+}

@@ -2,6 +2,7 @@ package llm
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
@@ -54,6 +55,22 @@ func membersOf(object string) string {
 
 func isObject(text string) bool {
 	return strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text))
+}
+
+// surrogateEscapes also matches an escaped backslash, so that it cannot start an escape.
+var surrogateEscapes = regexp.MustCompile(`\\\\|(?i:\\ud[89ab]..\\ud[c-f]..|\\ud[89a-f]..)`)
+
+// withoutLoneSurrogates puts U+FFFD for each escape of half a pair in JSON text. Strict parsers refuse those.
+func withoutLoneSurrogates(text string) string {
+	if !strings.Contains(text, `\ud`) && !strings.Contains(text, `\uD`) {
+		return text
+	}
+	return surrogateEscapes.ReplaceAllStringFunc(text, func(escape string) string {
+		if len(escape) == len(`\ud800`) {
+			return `\ufffd`
+		}
+		return escape
+	})
 }
 
 // streamedText joins the fragments of a JSON string. Servers that cut by token

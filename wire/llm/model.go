@@ -110,6 +110,9 @@ func (m *model) Stream(ctx context.Context, request Request, onText func(delta s
 	adapted := adaptation{lessons: known}
 	for tries := 1; ; tries++ {
 		a := &attempt{Request: request, adaptation: adapted, answer: answer{onText: onText, started: time.Now()}}
+		if a.lowerCap > 0 {
+			a.MaxOutputTokens = min(a.MaxOutputTokens, a.lowerCap)
+		}
 		reply, err := m.try(ctx, a)
 		switch {
 		case err == nil:
@@ -123,6 +126,8 @@ func (m *model) Stream(ctx context.Context, request Request, onText func(delta s
 		if refusal, ok := errors.AsType[*Error](err); ok && a.wasRefused(refusal) {
 			m.format.adapt(a, refusal)
 			a.noImages = a.noImages || a.hasImages && !a.needsImages && refusal.says("image")
+		} else if ok {
+			a.learnWindow(refusal)
 		}
 		if a.adaptation == adapted || tries > maxAdaptations {
 			return a.unfinished(), presentable(err, append([]string{a.token}, m.secrets...))
