@@ -85,3 +85,19 @@ func TestContextOverflow(t *testing.T) {
 		wantTold(t, last(c), "user: read a", "assistant: +read", "tool", "assistant: Done.", "user: hello")
 	})
 }
+
+func TestARestartDoesNotRenewTheAttemptsAtAnOverflow(t *testing.T) {
+	t.Parallel()
+	model := newPuppet(t)
+	c := startChat(t, model.script)
+	overflow := fakemodel.Response{Status: 400, Error: &fakemodel.Error{Message: "too many tokens", Code: "context_length_exceeded"}}
+	begin(c.user, c.message("hello"))
+	model.next("hello").reply <- overflow
+	model.next("hello") // with no history, this is the last step
+	c.server.Kill()
+	check(t, c.server.Start())
+	model.next("hello").reply <- overflow
+	c.awaitRest()
+	wantMention(t, c.newestRun().Error.Message, "does not fit the context window")
+	wantSame(t, "requests", c.model.Count(), 3)
+}
