@@ -72,7 +72,7 @@ var known = []rule{
 	because("Journals", `\.entry\.key: "(sleep|wait)\|.* -> absent$`, `\.entry\.input\.(brief: absent ->|input: .* -> absent$)`),
 	because("Run trees",
 		`children of detached: sessions\.0\.events\.0\.event\.rawMarkdown: .* -> absent$`, `ListRuns continuing: body\.runs\.0\.childRunCount: 2 -> 1`,
-		`live after a signal: frames\.workflow run at depth 1 queued: .* -> absent$`, `log of sleeping: events\.length: 3 -> 4`),
+		`log of sleeping: events\.length: 3 -> 4`),
 	because("File names", `^downloads: .*download-\d+\.txt" -> "downloads/download\.txt"`, `UploadSessionAttachment long name: body\.attachment\.name:`),
 	because("`hasSecrets`", `with another reference: body\.provider\.hasSecrets: true -> false`),
 	because("An unreachable provider", `ListProviderModels unreachable: status: 500 -> 502`),
