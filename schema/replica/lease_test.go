@@ -261,7 +261,10 @@ func TestNoUploadOrDeleteAfterTheDeadline(t *testing.T) {
 	h := newHost(t, s3.URL("db"))
 	h.cfg.LeaseTTL, h.cfg.Levels, h.cfg.L0Retention = time.Second, []time.Duration{20 * time.Millisecond}, 1500*time.Millisecond
 	h.start().ack("before")
-	eventually(t, "the upload is merged", func() bool { return peek(t, h.cfg.URL).files[len(peek(t, h.cfg.URL).files)-1].Level == 1 })
+	eventually(t, "the upload is merged", func() bool {
+		files := peek(t, h.cfg.URL).files
+		return files[len(files)-1].Level == 1
+	})
 	s3.Intercept(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
 		if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, lease.Object) {
 			w.WriteHeader(http.StatusServiceUnavailable)
