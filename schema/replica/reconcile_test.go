@@ -9,6 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/benbjohnson/litestream"
+	"github.com/superfly/ltx"
+
 	"github.com/seed-agents/seed-agents/integration/fakes3"
 	"github.com/seed-agents/seed-agents/schema/replica/internal/history"
 	"github.com/seed-agents/seed-agents/schema/replica/internal/lease"
@@ -61,13 +64,21 @@ func TestForkedHostWithAHigherTransactionIsMovedAside(t *testing.T) {
 	s3.SetDown(true)
 	next.start().ack("next")
 	next.shutDown()
+	const longWAL = litestream.DefaultMinCheckpointPageN + 100
 	end, forked := history.End(peek(t, next.cfg.URL).files), 0
-	eventually(t, "the cut-off host has counted further", func() bool {
-		old.write("forked", 100, 4000)
-		forked += 100
-		staged, err := local.DB(old.cfg.DBPath).Staged()
-		return err == nil && history.End(staged) > end
-	})
+	// Cut off, a host stages only when its WAL is long. Each write waits for that, so as not to outrun it.
+	for counted := ltx.TXID(0); counted <= end; {
+		old.write("forked", longWAL, 4000)
+		forked += longWAL
+		eventually(t, "the cut-off host has counted further", func() bool {
+			staged, err := local.DB(old.cfg.DBPath).Staged()
+			if err != nil || history.End(staged) <= counted {
+				return false
+			}
+			counted = history.End(staged)
+			return true
+		})
+	}
 	must(t, old.db.Close())
 	_ = old.Close(briefly(t))
 	s3.SetDown(false)
