@@ -4,10 +4,12 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"github.com/riverqueue/river/rivertype"
 )
 
 // driver is River's SQLite driver with notifications kept in memory. The stock
@@ -26,6 +28,19 @@ func (d driver) GetListener(*riverdriver.GetListenenerParams) riverdriver.Listen
 
 // SupportsListenNotify is false so that River writes no notification rows.
 func (driver) SupportsListenNotify() bool { return false }
+
+func (d driver) GetExecutor() riverdriver.Executor { return executor{d.Driver.GetExecutor()} }
+
+// executor spares the writer River's own completion of a job. A worker reports success
+// only after it has committed that itself.
+type executor struct{ riverdriver.Executor }
+
+func (e executor) JobSetStateIfRunningMany(ctx context.Context, params *riverdriver.JobSetStateIfRunningManyParams) ([]*rivertype.JobRow, error) {
+	if !slices.ContainsFunc(params.State, func(state rivertype.JobState) bool { return state != rivertype.JobStateCompleted }) {
+		return nil, nil
+	}
+	return e.Executor.JobSetStateIfRunningMany(ctx, params)
+}
 
 // listener tells River which queues have new jobs. Wake-ups for one queue merge,
 // and none is dropped.

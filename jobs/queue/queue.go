@@ -107,13 +107,13 @@ func (q *Queue) Stop(ctx context.Context) error {
 
 // Add inserts jobs that are due now.
 func (q *Queue) Add(tx *database.Tx, jobs ...Args) error {
-	params := make([]river.InsertManyParams, len(jobs))
-	for i, args := range jobs {
-		params[i] = river.InsertManyParams{Args: args, InsertOpts: &river.InsertOpts{Queue: args.Queue()}}
+	for _, args := range jobs {
+		if err := insertJob(tx, args); err != nil {
+			return err
+		}
 		tx.AfterCommit(func() { q.listener.wake(args.Queue()) })
 	}
-	_, err := q.client.InsertManyTx(context.Background(), tx.SQL(), params)
-	return err
+	return nil
 }
 
 // AddAfter inserts a job that is due after delay.

@@ -2,14 +2,12 @@ package queue
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"runtime/debug"
 	"time"
 
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
 
 	"github.com/seed-agents/seed-agents/schema/database"
 )
@@ -74,7 +72,7 @@ func (j *Job[A]) Finish(ctx context.Context, fn func(*database.Tx) error) error 
 func (j *Job[A]) WriteOrFinish(ctx context.Context, fn func(*database.Tx) (done bool, err error)) (done bool, err error) {
 	err = j.Write(ctx, func(tx *database.Tx) (err error) {
 		if done, err = fn(tx); err == nil && done {
-			_, err = river.JobCompleteTx[*riversqlite.Driver, *sql.Tx](context.WithoutCancel(ctx), tx.SQL(), j.row)
+			err = completeJob(tx, j.row.ID)
 		}
 		return err
 	})
