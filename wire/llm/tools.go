@@ -5,9 +5,38 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
-const maxToolName = 64
+const (
+	maxToolName = 64
+	// Every request repeats its tools, so their rewritten schemas are kept, up to 4 MiB in all.
+	keptSchemas     = 256
+	keptSchemaBytes = 16 << 10
+)
+
+type schemaKey struct {
+	original string
+	gemini   bool
+}
+
+var rewrittenSchemas, _ = lru.New[schemaKey, []byte](keptSchemas) // fails only for a size under 1
+
+// acceptedSchema is appendSchema's result, which the caller must not change.
+func acceptedSchema(original []byte, gemini bool) (schema []byte, valid bool) {
+	key := schemaKey{string(original), gemini}
+	if schema, kept := rewrittenSchemas.Get(key); kept {
+		return schema, true
+	}
+	if len(original) > 0 && !json.Valid(original) {
+		return nil, false
+	}
+	if schema = appendSchema(nil, original, gemini); len(original)+cap(schema) <= keptSchemaBytes {
+		rewrittenSchemas.Add(key, schema)
+	}
+	return schema, true
+}
 
 // legalID returns text if every provider accepts it as an identifier of up to
 // limit bytes. Otherwise it returns a stand-in that depends on text alone, and
@@ -58,12 +87,13 @@ func (m *model) appendTools(dst []byte, tools []Tool, list toolList) ([]byte, er
 	}
 	dst = append(dst, list.open...)
 	for _, tool := range tools {
-		if len(tool.Parameters) > 0 && !json.Valid(tool.Parameters) {
+		schema, valid := acceptedSchema(tool.Parameters, isGemini(m.Model))
+		if !valid {
 			return nil, final("the parameters of tool %q are not valid JSON", tool.Name)
 		}
 		dst = appendString(append(appendItem(dst, ","), list.beforeName...), legalName(tool.Name))
 		dst = appendString(append(dst, `,"description":`...), tool.Description)
-		dst = append(appendSchema(append(dst, list.beforeSchema...), tool.Parameters, isGemini(m.Model)), list.after...)
+		dst = append(append(append(dst, list.beforeSchema...), schema...), list.after...)
 	}
 	return append(dst, list.close...), nil
 }
