@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -29,6 +30,10 @@ const (
 	shutdownTime = 4500 * time.Millisecond
 )
 
+// ballastBytes are allocated and never touched, so they are not resident. Go collects each
+// time the heap doubles, which for a heap as small as ours would be many times a second.
+const ballastBytes = 16 << 20
+
 type server struct {
 	config  *config.Config
 	log     *slog.Logger
@@ -45,6 +50,7 @@ type server struct {
 // Run serves until ctx ends or the server cannot go on. It calls ready, if set,
 // with the server's URL once actions are answered.
 func Run(ctx context.Context, c *config.Config, log *slog.Logger, ready func(url string)) (err error) {
+	defer runtime.KeepAlive(make([]byte, ballastBytes))
 	if len(c.Ignored) > 0 {
 		log.Warn("ignoring settings that have no meaning in this server", "flags", strings.Join(c.Ignored, ","))
 	}
