@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 )
@@ -28,21 +27,18 @@ type Options struct {
 type Host struct {
 	options      Options
 	fuel, linger time.Duration
-	// places holds a token for each open VM, and spawning one while a child starts, so that
-	// only the first of several compiles the engine.
-	places, spawning chan struct{}
-	lifetime         context.Context
-	end              context.CancelFunc
-	children         sync.WaitGroup
+	// places holds a token for each open VM.
+	places   chan struct{}
+	lifetime context.Context
+	end      context.CancelFunc
+	children sync.WaitGroup
 
-	mu        sync.Mutex
-	spares    []*spare // The most lately used is last.
-	preparing bool
-}
-
-type spare struct {
-	*process
-	retire *time.Timer
+	mu     sync.Mutex
+	spares []*spare // The most lately used is last.
+	// spared is closed and replaced whenever a spare is added.
+	spared chan struct{}
+	// launching is the one child that is starting, so only the first of several compiles the engine.
+	launching *launch
 }
 
 // NewHost returns a Host. It starts nothing.
@@ -54,11 +50,11 @@ func NewHost(options Options) *Host {
 		options.Log = slog.New(slog.DiscardHandler)
 	}
 	h := &Host{
-		options:  options,
-		fuel:     fuel,
-		linger:   linger,
-		places:   make(chan struct{}, options.MaxProcesses),
-		spawning: make(chan struct{}, 1),
+		options: options,
+		fuel:    fuel,
+		linger:  linger,
+		places:  make(chan struct{}, options.MaxProcesses),
+		spared:  make(chan struct{}),
 	}
 	h.lifetime, h.end = context.WithCancel(context.Background())
 	return h
@@ -100,25 +96,6 @@ func (h *Host) Start(ctx context.Context, program Program) (*VM, Step, error) {
 	}
 }
 
-// Prepare has a spare child ready for a script that is about to start. It does not wait.
-func (h *Host) Prepare() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if n := len(h.spares); n > 0 && h.spares[n-1].retire.Reset(h.linger) || h.preparing {
-		return
-	}
-	h.preparing = true
-	go func() {
-		// A failure is left for Start to meet and report.
-		if p, _, err := h.acquire(h.lifetime); err == nil {
-			h.release(p)
-		}
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		h.preparing = false
-	}()
-}
-
 func refuse(program Program) *Failure {
 	if err := Check(program.Source); err != nil {
 		return &Failure{Code: CodeError, Message: err.Error()}
@@ -127,81 +104,4 @@ func refuse(program Program) *Failure {
 		return &Failure{Code: CodeInvalidInput, Message: "the script's input " + how}
 	}
 	return nil
-}
-
-// acquire takes a place and a child, which release gives back.
-func (h *Host) acquire(ctx context.Context) (p *process, isSpare bool, err error) {
-	if err := h.take(ctx, h.places); err != nil {
-		return nil, false, err
-	}
-	defer func() {
-		if err != nil {
-			<-h.places
-		}
-	}()
-	if p := h.takeSpare(); p != nil {
-		return p, true, nil
-	}
-	if err := h.take(ctx, h.spawning); err != nil {
-		return nil, false, err
-	}
-	defer func() { <-h.spawning }()
-	if p := h.takeSpare(); p != nil {
-		return p, true, nil
-	}
-	p, err = h.spawn(ctx, false)
-	if errors.Is(err, errChildGone) && h.options.CacheDir != "" {
-		h.options.Log.Warn("the script engine did not start; compiling it again", "error", err)
-		p, err = h.spawn(ctx, true)
-	}
-	return p, false, err
-}
-
-func (h *Host) take(ctx context.Context, tokens chan<- struct{}) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case tokens <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-h.lifetime.Done():
-		return ErrClosed
-	}
-}
-
-func (h *Host) takeSpare() *process {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if len(h.spares) == 0 {
-		return nil
-	}
-	s := h.spares[len(h.spares)-1]
-	h.spares = slices.Delete(h.spares, len(h.spares)-1, len(h.spares))
-	s.retire.Stop()
-	return s.process
-}
-
-// release keeps a child that still works as a spare.
-func (h *Host) release(p *process) {
-	defer func() { <-h.places }()
-	if p.send(request{}) != nil {
-		p.kill()
-		return
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	s := &spare{process: p}
-	s.retire = time.AfterFunc(h.linger, func() { h.retire(s) })
-	h.spares = append(h.spares, s)
-}
-
-func (h *Host) retire(s *spare) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if i := slices.Index(h.spares, s); i >= 0 {
-		h.spares = slices.Delete(h.spares, i, i+1)
-		s.kill()
-	}
 }

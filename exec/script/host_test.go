@@ -47,7 +47,7 @@ func TestPrepareLeavesOneChildForTheNextScript(t *testing.T) {
 	prepared := func() []*spare {
 		for h.Prepare(); ; time.Sleep(time.Millisecond) {
 			h.mu.Lock()
-			spares, done := slices.Clone(h.spares), !h.preparing
+			spares, done := slices.Clone(h.spares), h.launching == nil
 			h.mu.Unlock()
 			if done {
 				return spares
@@ -63,6 +63,24 @@ func TestPrepareLeavesOneChildForTheNextScript(t *testing.T) {
 		t.Error("the script did not get the prepared process")
 	}
 	wantOutput(t, resolve(t, vm, 1, `2`), `2`)
+}
+
+func TestAScriptTakesAReleasedChildWhileANewOneStarts(t *testing.T) {
+	h := newHost(t, Options{CacheDir: cacheDir})
+	first, _ := startOn(t, h, waits)
+	child := first.process
+	h.mu.Lock()
+	h.launching = &launch{} // A start that never ends.
+	h.mu.Unlock()
+	go func() {
+		for len(h.places) < 2 && t.Context().Err() == nil {
+			time.Sleep(time.Millisecond)
+		}
+		first.Close()
+	}()
+	if second, _ := startOn(t, h, waits); second.process != child {
+		t.Error("the second script did not get the first one's process")
+	}
 }
 
 func TestStartWaitsForAPlace(t *testing.T) {
