@@ -103,7 +103,21 @@ func allText(blocks []*Block) string {
 
 // lettersInSyntax matches markup that is spelt with letters or digits: block
 // comments, style tags, a link's address (merged if repeated) and list numbers that start with a 0 or are 1.
-var lettersInSyntax = regexp.MustCompile(`(?m)<!--\s*(id|col|end):.*-->|<br ?/?>|</?u>|</?mark>|</span>|<span style="[^<>]*">|\]\(.*\)|<[a-zA-Z][^\s<>]+:[^\s<>]*>|^[ \t\r]*(0\d*|1)[.)][ \t]`)
+// Comments are matched apart, since a match for an address can end inside one.
+var lettersInSyntax = []*regexp.Regexp{
+	regexp.MustCompile(`<!--\s*(id|col|end):.*-->`),
+	regexp.MustCompile(`(?m)<br ?/?>|</?u>|</?mark>|</span>|<span style="[^<>]*">|\]\(.*\)|<[a-zA-Z][^\s<>]+:[^\s<>]*>|^[ \t\r]*(0\d*|1)[.)][ \t]`),
+}
+
+func blankSyntax(markdown string) string {
+	blanked := []byte(markdown)
+	for _, syntax := range lettersInSyntax {
+		for _, match := range syntax.FindAllStringIndex(markdown, -1) {
+			copy(blanked[match[0]:], strings.Repeat(" ", match[1]-match[0]))
+		}
+	}
+	return string(blanked)
+}
 
 func checkPrompt(t *testing.T, markdown string) {
 	blocks, err := PromptBlocks(markdown)
@@ -119,7 +133,7 @@ func checkPrompt(t *testing.T, markdown string) {
 	for _, r := range text {
 		kept[r]++
 	}
-	for _, r := range lettersInSyntax.ReplaceAllString(strings.TrimPrefix(markdown, "\uFEFF"), "") {
+	for _, r := range blankSyntax(strings.TrimPrefix(markdown, "\uFEFF")) {
 		if kept[r]--; kept[r] < 0 && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
 			t.Errorf("lost a %q: came back as %q", r, text)
 			return
