@@ -45,8 +45,13 @@ type Call struct {
 	Policy api.RunPolicy
 	// Vision says whether the session's model can see images.
 	Vision bool
-	Name   string
-	Input  json.RawMessage
+	// Definition is the agent's, with its grants and signing identities.
+	Definition api.AgentDefinition
+	// Progress shows subscribers how far the call has got: a line, and the end of
+	// its output. Nothing is stored, and the tool decides how often.
+	Progress func(detail, outputTail string)
+	Name     string
+	Input    json.RawMessage
 }
 
 // Operation is what a call will do. Its output must marshal to a JSON object;

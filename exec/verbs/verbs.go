@@ -18,22 +18,31 @@ import (
 type Request struct {
 	tool.Call
 	// Rest is the address without its prefix.
-	Rest    string
+	Rest string
+	// Address is all of it, trimmed.
+	Address string
+	// Format is a read's: "markdown", "json" or empty.
+	Format  string
 	Content *string
 	Options json.RawMessage
+	DryRun  bool
 }
 
 // Handler is one verb on one form of address.
 type Handler struct {
 	// Help is a line for the tool's description, without the class.
-	Help  string
-	Class tool.Class
+	Help string
+	// Details is the rest of its contract, in markdown, which a model reads on demand.
+	Details string
+	Class   tool.Class
+	// DryRuns says that Plan honours Request.DryRun.
+	DryRuns bool
 	// Permissions are those that some of its operations need in place of the
 	// address's own.
 	Permissions []string
 	// Exempt says that it gives nothing that the caller did not have, so it needs no permission.
 	Exempt bool
-	// Plan's operation gets its class from the handler.
+	// Plan's operation gets the handler's class, unless it names another.
 	Plan func(Request) (tool.Operation, error)
 }
 
@@ -41,6 +50,12 @@ type Handler struct {
 type Address struct {
 	// Prefix is how its addresses start, such as "~/memory" or "thread:".
 	Prefix string
+	// Name, if set, stands for Prefix in permissions.
+	Name string
+	// Also, if set, claims addresses that lack the prefix. Their Rest is all of them.
+	Also func(address string) bool
+	// Guides are markdown pages at ~/tools/write/<topic>, by topic.
+	Guides map[string]string
 	// Read and Write are nil where the verb does not apply.
 	Read, Write *Handler
 }
@@ -48,7 +63,10 @@ type Address struct {
 // cut returns what follows the prefix, if address is of this form.
 func (a Address) cut(address string) (rest string, ok bool) {
 	rest, ok = strings.CutPrefix(address, a.Prefix)
-	return rest, ok && (rest == "" || rest[0] == '/' || rest[0] == '\\' || strings.HasSuffix(a.Prefix, ":"))
+	if !ok {
+		return address, a.Also != nil && a.Also(address)
+	}
+	return rest, rest == "" || rest[0] == '/' || rest[0] == '\\' || strings.HasSuffix(strings.TrimRight(a.Prefix, "/"), ":")
 }
 
 type verb struct {
@@ -74,7 +92,7 @@ func Tools(addresses ...Address) tool.Set {
 
 // permission is the verb and the address's bare name, as in "read.memory".
 func (v verb) permission(address Address) string {
-	return v.name + "." + strings.Trim(address.Prefix, "~/:")
+	return v.name + "." + cmp.Or(address.Name, strings.Trim(address.Prefix, "~/:"))
 }
 
 func (v verb) permissions() (all []string) {
@@ -108,7 +126,7 @@ func (v verb) planRead(call tool.Call) (tool.Operation, error) {
 	if input.Format != "" && input.Format != "markdown" && input.Format != "json" {
 		return tool.Operation{}, errors.New("input.format must be markdown or json")
 	}
-	return v.plan(input.Address, Request{Call: call, Options: input.Options})
+	return v.plan(input.Address, Request{Call: call, Format: input.Format, Options: input.Options})
 }
 
 func (v verb) planWrite(call tool.Call) (tool.Operation, error) {
@@ -121,23 +139,24 @@ func (v verb) planWrite(call tool.Call) (tool.Operation, error) {
 	if err := tool.Decode("input", call.Input, &input); err != nil {
 		return tool.Operation{}, err
 	}
-	if input.DryRun {
-		return tool.Operation{}, errors.New("dryRun does not apply to this address, and nothing was written")
-	}
-	return v.plan(input.Address, Request{Call: call, Content: input.Content, Options: input.Options})
+	return v.plan(input.Address, Request{Call: call, Content: input.Content, Options: input.Options, DryRun: input.DryRun})
 }
 
 func (v verb) plan(address string, request Request) (tool.Operation, error) {
 	var forms []string
+	request.Address = strings.TrimSpace(address)
 	for _, form := range v.addresses {
 		handler := v.handler(form)
 		if handler == nil {
 			continue
 		}
-		if rest, ok := form.cut(strings.TrimSpace(address)); ok {
+		if rest, ok := form.cut(request.Address); ok {
+			if request.DryRun && !handler.DryRuns {
+				return tool.Operation{}, errors.New("dryRun does not apply to this address, and nothing was written")
+			}
 			request.Rest = rest
 			operation, err := handler.Plan(request)
-			operation.Class, operation.Permission = handler.Class, cmp.Or(operation.Permission, v.permission(form))
+			operation.Class, operation.Permission = cmp.Or(operation.Class, handler.Class), cmp.Or(operation.Permission, v.permission(form))
 			operation.Exempt = handler.Exempt
 			return operation, err
 		}

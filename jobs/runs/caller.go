@@ -18,10 +18,12 @@ type caller struct {
 	agent  store.Agent
 	policy api.ToolPolicy
 	tools  tool.Set
+	// publish reaches subscribers.
+	publish func(notice any)
 }
 
 func (e *Engine) callerOf(q database.Reader, run *store.Run) (c caller, err error) {
-	c = caller{run: run, tools: e.Tools}
+	c = caller{run: run, tools: e.Tools, publish: e.DB.OnNotice}
 	if run.IsScript() {
 		c.tools = slices.DeleteFunc(slices.Clone(e.Tools), func(t tool.Tool) bool { return t.ModelOnly })
 	} else if run.Spec.OutputSchema != "" {
@@ -55,6 +57,11 @@ func (c caller) plan(call store.ToolCall) (p plannedCall) {
 	p.Operation, p.err = tools.Plan(tool.Call{
 		ID: call.ID(), Account: c.run.Account, AgentID: c.run.AgentID, SessionID: c.run.SessionID, RunID: c.run.ID,
 		Policy: c.run.Spec.Config.Policy, Name: call.Name, Input: []byte(call.Arguments), Vision: c.run.Vision,
+		Definition: c.agent.Definition, Progress: func(detail, outputTail string) {
+			c.publish(progress(c.run, api.Patch{Activity: &api.Activity{
+				Phase: api.PhaseTool, ToolName: call.Name, ToolCallID: call.ID(), Detail: detail, OutputTail: outputTail,
+			}}))
+		},
 	}, c.policy)
 	// Asking needs no approval, since it already waits for an answer.
 	_, asks := p.Request.(runtools.Question)
