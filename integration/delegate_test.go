@@ -69,7 +69,7 @@ func TestDelegation(t *testing.T) {
 		wantMention(t, reminded.newest(), "<notice>", "call return_result")
 		reminded.use(use("return_result", object{"count": "three"}))
 		corrected := tr.asked("hand")
-		wantMention(t, corrected.newest(), "/count", "want integer")
+		wantMention(t, corrected.newest(), "$.count", "want integer")
 		corrected.use(use("return_result", object{"count": 3}))
 		_, output := tr.outcomeOf(rootID)
 		wantSame(t, "the result", output, `{"count":3}`)

@@ -44,7 +44,19 @@ type Callable struct {
 	Plan func(Call) (Operation, error)
 }
 
-// Source gives agents callables that are not built in.
+// Permission is the name by which policies know a callable. An authored tool is
+// code in the sandbox, so whatever names execute covers it.
+func (d Document) Permission() string {
+	switch d.Kind {
+	case KindAuthored:
+		return GrantExecute + "." + d.Name
+	case KindMCP:
+		return KindMCP + "." + d.Server + "." + d.RemoteName
+	}
+	return d.Name
+}
+
+// Source gives agents callables that vary, with the agent or with the host.
 type Source interface {
 	// List returns all that agent has, by name.
 	List(q database.Reader, agent store.Agent) ([]Callable, error)

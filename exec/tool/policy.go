@@ -2,6 +2,7 @@ package tool
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,15 +28,18 @@ func Permits(policy api.ToolPolicy, run api.RunPolicy, permission string) bool {
 	return permits(policy, permission) && within(run.Tools, permission, covers)
 }
 
-func (t Tool) planUnder(policy api.ToolPolicy, call Call) (Operation, error) {
-	operation, err := t.Plan(call)
+func (t Tool) planUnder(call Call, plan func(Call) (Operation, error)) (Operation, error) {
+	operation, err := plan(call)
+	if _, coded := errors.AsType[*Refusal](err); coded || errors.Is(err, ErrNoSuchTool) {
+		return Operation{}, err
+	}
 	if err != nil {
 		return Operation{}, &Refusal{CodeInvalidInput, err.Error()}
 	}
 	operation.Permission = cmp.Or(operation.Permission, t.Name)
 	switch {
 	case t.Exempt || operation.Exempt:
-	case !permits(policy, operation.Permission):
+	case !permits(call.ToolPolicy, operation.Permission):
 		return Operation{}, Refusef(CodeUnknownTool, "the account's tool policy does not permit %s; only the agent's owner can change that", operation.Permission)
 	case !within(call.Policy.Tools, operation.Permission, covers):
 		return Operation{}, Refusef(CodeUnknownTool, "this run was delegated without %s; it has only %q", operation.Permission, *call.Policy.Tools)
@@ -43,31 +47,39 @@ func (t Tool) planUnder(policy api.ToolPolicy, call Call) (Operation, error) {
 	return operation, nil
 }
 
-// Permissions lists what a policy can name.
-func (s Set) Permissions() []string {
+// Permissions lists what a policy can name, with the members of families that lists name.
+func (s Set) Permissions(lists ...*[]string) []string {
 	var all []string
 	for _, tool := range s {
-		all = append(all, tool.permissions()...)
+		all = append(all, tool.permissions(lists...)...)
 	}
 	return all
 }
 
-func (t Tool) permissions() []string {
+func (t Tool) permissions(lists ...*[]string) []string {
 	if len(t.Permissions) == 0 {
 		return []string{t.Name}
 	}
-	return t.Permissions
+	all := slices.Clip(t.Permissions)
+	for _, list := range lists {
+		for _, entry := range *cmp.Or(list, new([]string)) {
+			if Names(t.Families, entry) && !slices.Contains(all, entry) {
+				all = append(all, entry)
+			}
+		}
+	}
+	return all
 }
 
 // Permitted lists the permissions that policy leaves.
 func (s Set) Permitted(policy api.ToolPolicy) []string {
-	return slices.DeleteFunc(s.Permissions(), func(permission string) bool { return !permits(policy, permission) })
+	return slices.DeleteFunc(s.Permissions(policy.Allow), func(permission string) bool { return !permits(policy, permission) })
 }
 
 // Offered returns the tools of which an account's policy and a run's leave some use.
 func (s Set) Offered(policy api.ToolPolicy, run api.RunPolicy) Set {
 	return slices.DeleteFunc(slices.Clone(s), func(tool Tool) bool {
-		return !tool.Exempt && !slices.ContainsFunc(tool.permissions(), func(permission string) bool {
+		return !tool.Exempt && !slices.ContainsFunc(tool.permissions(policy.Allow, run.Tools), func(permission string) bool {
 			return Permits(policy, run, permission)
 		})
 	})
@@ -78,7 +90,7 @@ func (s Set) Narrow(lists ...*[]string) *[]string {
 	if cmp.Or(lists...) == nil {
 		return nil
 	}
-	return new(slices.DeleteFunc(s.Permissions(), func(permission string) bool {
+	return new(slices.DeleteFunc(s.Permissions(lists...), func(permission string) bool {
 		return slices.ContainsFunc(lists, func(list *[]string) bool { return !within(list, permission, covers) })
 	}))
 }
@@ -94,7 +106,7 @@ func (s Set) CheckEntries(entries *[]string) error {
 	if entries == nil {
 		return nil
 	}
-	known := s.Permissions()
+	known := s.Permissions(entries)
 	for _, entry := range *entries {
 		if !slices.ContainsFunc(known, func(permission string) bool { return covers(entry, permission) }) {
 			return fmt.Errorf("%q names no tool; use one of %s, or the start of one up to a dot", entry, strings.Join(known, ", "))

@@ -7,6 +7,7 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -43,6 +44,8 @@ type Call struct {
 	// Policy is what its run was narrowed to. A tool that touches memory, the
 	// network or a signing identity checks it.
 	Policy api.RunPolicy
+	// ToolPolicy is its account's.
+	ToolPolicy api.ToolPolicy
 	// Vision says whether the session's model can see images.
 	Vision bool
 	// Definition is the agent's, with its grants and signing identities.
@@ -66,6 +69,8 @@ type Operation struct {
 	// Local says that it stays inside the database and is brief, so that a script's
 	// own job can make the call.
 	Local bool
+	// Promotes names a callable that a model's call makes a tool of its session.
+	Promotes string
 	// Request, if set, is one of package runtools' requests. The run commits it
 	// with the call, in place of the functions below.
 	Request any
@@ -92,6 +97,9 @@ type Illustrated interface {
 // Page is an output that is itself a bounded part of something, which the model reads uncut.
 type Page interface{ IsPage() }
 
+// Miss is an output that shows what to call, in place of a call that could not be made.
+type Miss interface{ IsMiss() }
+
 // Repeat is the operation of a call that only reads the database.
 func Repeat(read func(ctx context.Context) (any, error)) Operation {
 	return Operation{Class: Repeatable, Local: true, Perform: func(ctx context.Context, _ []byte) (any, error) { return read(ctx) }}
@@ -101,11 +109,16 @@ func Repeat(read func(ctx context.Context) (any, error)) Operation {
 type Tool struct {
 	Name        string
 	Description string
+	// Details follows Description in its contract, and Guides are pages below that, by topic.
+	Details string
+	Guides  map[string]string
 	// Parameters is the input's JSON Schema.
 	Parameters json.RawMessage
 	// Permissions are the names by which a policy allows or denies its uses.
 	// A tool without any goes by its name.
 	Permissions []string
+	// Families are those of Permissions that have others below them, which vary by agent.
+	Families []string
 	// ModelOnly keeps it from scripts. Exempt keeps it from policies and approvals.
 	ModelOnly, Exempt bool
 	// Inline says that its operations are requests, which commit with the reply
@@ -114,19 +127,33 @@ type Tool struct {
 	// Plan checks a call's input and chooses its operation. It has no effect,
 	// and gives the same class on every attempt.
 	Plan func(Call) (Operation, error)
+	// PlanOther, if set, plans the calls whose name is no tool's. ErrNoSuchTool declines one.
+	PlanOther func(Call) (Operation, error)
 }
+
+// ErrNoSuchTool is PlanOther's answer to a name that it does not know either.
+var ErrNoSuchTool = errors.New("no such tool")
 
 // Set is the tools that agents are offered, in a stable order.
 type Set []Tool
 
 // Plan finds the call's tool and plans it, if policy permits.
 func (s Set) Plan(call Call, policy api.ToolPolicy) (Operation, error) {
+	call.ToolPolicy = policy
 	names := make([]string, len(s))
 	for i, tool := range s {
 		if tool.Name == call.Name {
-			return tool.planUnder(policy, call)
+			return tool.planUnder(call, tool.Plan)
 		}
 		names[i] = tool.Name
+	}
+	for _, tool := range s {
+		if tool.PlanOther == nil {
+			continue
+		}
+		if operation, err := tool.planUnder(call, tool.PlanOther); !errors.Is(err, ErrNoSuchTool) {
+			return operation, err
+		}
 	}
 	return Operation{}, Refusef(CodeUnknownTool, "there is no tool named %q; the tools are %s", call.Name, strings.Join(names, ", "))
 }

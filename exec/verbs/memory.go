@@ -14,6 +14,14 @@ const (
 	downloadPermission = "write.download"
 )
 
+const memoryGuide = `write ~/memory/<path> takes exactly one of:
+- content: the whole new text. There is no append, so read the file first. Parent directories are created.
+- options.fromUrl: an http(s) URL to download. Without a path it lands in downloads/.
+- options.fromAttachment: the id of a file sent in this session. Without a path it lands in attachments/.
+- options.delete: true, which removes a file, or a directory with all in it.
+
+Every session of this agent shares the memory, and its users can see and edit it. In a reply, ![alt](~/memory/<path>) shows an image and [text](~/memory/<path>) links a file.`
+
 // MemoryConfig is what the memory address works with.
 type MemoryConfig struct {
 	DB *database.DB
@@ -29,7 +37,7 @@ type memoryAddress MemoryConfig
 func Memory(config MemoryConfig) Address {
 	m := memoryAddress(config)
 	return Address{
-		Prefix: memoryPrefix,
+		Prefix: memoryPrefix, Guides: map[string]string{"memory": memoryGuide},
 		Read: &Handler{
 			Class: tool.Repeatable, Plan: m.planRead,
 			Help: "~/memory/<path>: a file's text, or a directory's entries. options.offset skips that many bytes or entries.",

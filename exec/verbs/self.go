@@ -22,6 +22,7 @@ type selfOutput struct {
 	ReasoningLevel string              `json:"reasoningLevel,omitempty"`
 	EnabledModels  []api.ModelRef      `json:"enabledModels,omitempty"`
 	ToolPolicy     api.ToolPolicy      `json:"toolPolicy"`
+	Grants         selfGrants          `json:"grants"`
 	Policy         api.RunPolicy       `json:"policy,omitzero"`
 	Delegation     budget.Thoroughness `json:"delegation"`
 	Budget         api.BudgetStatus    `json:"budget"`
@@ -36,13 +37,20 @@ type selfOutput struct {
 	SystemPrompt string        `json:"systemPrompt"`
 }
 
-// Self is the address of the calling agent's own definition.
-func Self(db *database.DB) Address {
-	return Address{Prefix: "~/self", Read: query(db, "~/self: your own name, model, prompt and limits.",
-		func(q database.Reader, r Request, _ struct{}) (any, error) { return describeSelf(q, r.Call) })}
+type selfGrants struct {
+	CallableTools []string `json:"callableTools"`
+	Publish       bool     `json:"publish"`
+	MCPServers    []string `json:"mcpServers"`
 }
 
-func describeSelf(q database.Reader, call tool.Call) (out selfOutput, err error) {
+// Self is the address of the calling agent's own definition. builtins names the
+// built-in callables that an agent is granted.
+func Self(db *database.DB, builtins func(database.Reader, store.Agent) ([]string, error)) Address {
+	return Address{Prefix: "~/self", Read: query(db, "~/self: your own name, model, prompt and limits.",
+		func(q database.Reader, r Request, _ struct{}) (any, error) { return describeSelf(q, r.Call, builtins) })}
+}
+
+func describeSelf(q database.Reader, call tool.Call, builtins func(database.Reader, store.Agent) ([]string, error)) (out selfOutput, err error) {
 	agent, err := store.GetAgent(q, call.AgentID)
 	if err != nil {
 		return out, err
@@ -53,6 +61,10 @@ func describeSelf(q database.Reader, call tool.Call) (out selfOutput, err error)
 		Model: d.Model, ModelProvider: d.ModelProvider, ReasoningLevel: d.ReasoningLevel, EnabledModels: d.EnabledModels,
 		Metadata: d.Metadata, Presets: d.Presets, Policy: call.Policy, SystemPrompt: agent.PromptText,
 		Guidance: "This is read-only. The agent's owner or a writer can change it.",
+	}
+	out.Grants = selfGrants{Publish: tool.Granted(d, tool.GrantPublish), MCPServers: append([]string{}, d.MCPServers...)}
+	if out.Grants.CallableTools, err = builtins(q, agent); err != nil {
+		return out, err
 	}
 	if out.ToolPolicy, err = store.ToolPolicy(q, agent.Account); err != nil {
 		return out, err

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/seed-agents/seed-agents/exec/tool"
@@ -80,11 +81,13 @@ func Tools(addresses ...Address) tool.Set {
 	read := verb{"read", addresses, func(a Address) *Handler { return a.Read }}
 	write := verb{"write", addresses, func(a Address) *Handler { return a.Write }}
 	return tool.Set{{
-		Name: "read", Description: "Read what is at an address." + read.help(), Permissions: read.permissions(), Plan: read.planRead,
+		Name: "read", Description: "Read what is at an address." + read.help(), Details: read.details(),
+		Permissions: read.permissions(), Plan: read.planRead,
 		Parameters: json.RawMessage(`{"type":"object","properties":{"address":{"type":"string"},` +
 			`"options":{"type":"object","description":"Depends on the address."}},"required":["address"]}`),
 	}, {
-		Name: "write", Description: "Create, replace or delete what is at an address." + write.help(), Permissions: write.permissions(), Plan: write.planWrite,
+		Name: "write", Description: "Create, replace or delete what is at an address." + write.help(), Details: write.details(), Guides: write.guides(),
+		Permissions: write.permissions(), Plan: write.planWrite,
 		Parameters: json.RawMessage(`{"type":"object","properties":{"address":{"type":"string"},"content":{"type":"string"},` +
 			`"options":{"type":"object","description":"Depends on the address."}},"required":["address"]}`),
 	}}
@@ -112,6 +115,24 @@ func (v verb) help() string {
 		}
 	}
 	return help.String()
+}
+
+func (v verb) details() string {
+	var details strings.Builder
+	for _, address := range v.addresses {
+		if handler := v.handler(address); handler != nil && handler.Details != "" {
+			fmt.Fprintf(&details, "## %s\n\n%s\n\n", address.Prefix, strings.TrimSpace(handler.Details))
+		}
+	}
+	return details.String()
+}
+
+func (v verb) guides() map[string]string {
+	guides := map[string]string{}
+	for _, address := range v.addresses {
+		maps.Copy(guides, address.Guides)
+	}
+	return guides
 }
 
 func (v verb) planRead(call tool.Call) (tool.Operation, error) {

@@ -5,6 +5,9 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/client"
 )
 
 var (
@@ -33,6 +36,36 @@ func TestCallsInterruptedInFlight(t *testing.T) {
 			check(t, s.start())
 			s.wantFates(m, afterInterruption)
 		})
+	}
+}
+
+func TestAnUnsafeCallMarkedAtLeastOnceRunsAgain(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, "replica")
+	c, err := s.machine().Client(s.key)
+	check(t, err)
+	agents, err := client.Call(s.ctx, c, &api.ListAgents{})
+	check(t, err)
+	agent := agents.Agents[0]
+	agent.Definition.AtLeastOnce = &[]string{"test_effect_unsafe"}
+	_, err = client.Call(s.ctx, c, &api.UpdateAgent{AgentID: agent.ID, Definition: agent.Definition})
+	check(t, err)
+
+	m, h := s.beginHeld(classes, atomicClass)
+	check(t, s.strike(server))
+	s.awaitHangUp(h)
+	check(t, s.start())
+	s.posts.Wait()
+	s.awaitRest()
+	log := s.transcript()
+	for _, meant := range m.Rounds[0] {
+		if meant.Class != unsafe {
+			continue
+		}
+		if sent, results := s.receiver.deliveries(meant.Label), log.calls[meant.Label][0].results; len(sent) != 2 || sent[0].key != sent[1].key ||
+			len(results) != 1 || results[0].Error != "" {
+			t.Errorf("it arrived as %+v, and ended as %+v", sent, results)
+		}
 	}
 }
 

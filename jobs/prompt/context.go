@@ -26,6 +26,7 @@ type section struct {
 var sections = []section{
 	{"time", clock, false},
 	{"memory", memoryIndex, false},
+	{"callables", func(q database.Reader, turn Turn) (string, error) { return turn.ToolIndex(q) }, false},
 	{"members", members, false},
 	{"session", sessionStatus, false},
 	{"policy", policy, false},

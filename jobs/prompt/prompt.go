@@ -35,6 +35,8 @@ type Turn struct {
 	Fixed int64
 	// Continues says whether continue_session is worth advising.
 	Continues bool
+	// ToolIndex lists what it can reach through call.
+	ToolIndex func(database.Reader) (string, error)
 
 	fullness float64 // of the context window
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/seed-agents/seed-agents/exec/runtools"
 	"github.com/seed-agents/seed-agents/exec/tool"
+	"github.com/seed-agents/seed-agents/exec/toolbox"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
@@ -45,6 +46,8 @@ type plannedCall struct {
 	err error
 	// unapproved says that it has to wait for a person before anything is done.
 	unapproved bool
+	// atLeastOnce says that the owner would rather have an unsafe call twice than not at all.
+	atLeastOnce bool
 	// performed is the output of Perform, which an operation with a Commit does not need.
 	performed result
 }
@@ -69,6 +72,9 @@ func (c caller) plan(call store.ToolCall) (p plannedCall) {
 		// A call that an earlier attempt began is past asking about.
 		p.unapproved = tool.Names(*marked, p.Permission) && !call.Approved && call.Class == "" && c.run.UserCall == nil
 	}
+	if marked := c.agent.Definition.AtLeastOnce; marked != nil {
+		p.atLeastOnce = tool.Names(*marked, p.Permission)
+	}
 	return p
 }
 
@@ -89,6 +95,11 @@ func (p *plannedCall) discard() {
 
 // settle does the part of a call that commits with its result, or makes it wait.
 func (s step) settle(call store.ToolCall, p plannedCall) error {
+	if p.Promotes != "" && call.Round != 0 && toolbox.Promote(s.session, p.Promotes) {
+		if err := store.SavePromoted(s.tx, s.session); err != nil {
+			return err
+		}
+	}
 	switch {
 	case p.err != nil:
 		return s.closeCall(call, resultOf(nil, p.err))

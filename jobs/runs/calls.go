@@ -49,7 +49,7 @@ func (s step) closeCall(call store.ToolCall, r result) error {
 	if call.Name == runtools.ReturnName && call.Failed && s.run.Spec.OutputSchema != "" {
 		s.run.BadResults++
 	}
-	countRepeats(s.run, call)
+	countRepeats(s.run, call, call.Failed || r.missed)
 	if err := store.SaveResult(s.tx, call); err != nil || call.Name == runtools.PlanName {
 		return err
 	}
@@ -64,8 +64,8 @@ func (s step) closeCall(call store.ToolCall, r result) error {
 }
 
 // countRepeats tracks how often in a row the same call has failed.
-func countRepeats(run *store.Run, call store.ToolCall) {
-	if !call.Failed {
+func countRepeats(run *store.Run, call store.ToolCall, failed bool) {
+	if !failed {
 		run.FailingCall, run.Repeats = "", 0
 		return
 	}

@@ -51,7 +51,7 @@ func (s step) specOf(call store.ToolCall, d runtools.Delegation, book *budget.Bo
 			return spec, refuse("input.output cannot be used: %v", err)
 		}
 	}
-	if spec.Config.Policy, err = s.policyOf(d, agent.Definition); err != nil {
+	if spec.Config.Policy, err = s.policyOf(d, agent); err != nil {
 		return spec, err
 	}
 	if spec.Config.FollowUp, err = s.followUp(d.After, spec.Config.Policy); err != nil {
@@ -87,10 +87,10 @@ func withPreset(d runtools.Delegation, definition api.AgentDefinition) (runtools
 	return d, refuse("there is no preset named %q; the presets are %q", d.Preset, names)
 }
 
-func (s step) policyOf(d runtools.Delegation, definition api.AgentDefinition) (api.RunPolicy, error) {
+func (s step) policyOf(d runtools.Delegation, agent store.Agent) (api.RunPolicy, error) {
 	parent := s.run.Spec.Config.Policy
 	if parent.SigningKeys == nil && d.Policy.SigningKeys != nil {
-		parent.SigningKeys = new(definition.AllSigningKeys())
+		parent.SigningKeys = new(agent.Definition.AllSigningKeys())
 	}
 	policy, err := tool.Narrow(parent, d.Policy.RunPolicy)
 	if err != nil {
@@ -101,7 +101,11 @@ func (s step) policyOf(d runtools.Delegation, definition api.AgentDefinition) (a
 	}
 	var named *[]string
 	if d.Tools != nil {
-		named = new(slices.Concat(keptByTools, *d.Tools))
+		permissions, err := s.Toolbox.PermissionsOf(s.tx, agent, *d.Tools)
+		if err != nil {
+			return policy, err
+		}
+		named = new(slices.Concat(keptByTools, permissions))
 	}
 	policy.Tools = s.Tools.Narrow(parent.Tools, d.Policy.Tools, named)
 	return policy, nil

@@ -21,12 +21,14 @@ type attempt struct {
 	job       *queue.Job[toolCall]
 	call      store.ToolCall
 	operation tool.Operation
+	// atLeastOnce lets an unsafe call run again.
+	atLeastOnce bool
 }
 
 // perform does the part of a call that lies outside its transaction. serverCtx
 // ends at shutdown, and liveCtx when the run is stopped.
 func (a *attempt) perform(serverCtx, liveCtx context.Context) (any, error) {
-	if a.call.Class == string(tool.Unsafe) {
+	if a.mayHaveActed() && !a.atLeastOnce {
 		return nil, interrupted(a.call, errors.New("the server restarted during this call"))
 	}
 	if a.operation.Perform == nil {
@@ -38,11 +40,14 @@ func (a *attempt) perform(serverCtx, liveCtx context.Context) (any, error) {
 		return a.operation.Perform(ctx, nil)
 	}
 
+	first := a.call.Class == ""
 	if err := a.storeIntent(ctx); err != nil {
 		return nil, err
 	}
 	if err := a.BeforeEffect(ctx); err != nil {
-		err = errors.Join(err, a.withdrawIntent(ctx))
+		if first {
+			err = errors.Join(err, a.withdrawIntent(ctx))
+		}
 		// A lost lease ends the server too. Waiting for that keeps the call open for
 		// the next start, where returning now would store it as failed.
 		<-ctx.Done()
@@ -51,6 +56,12 @@ func (a *attempt) perform(serverCtx, liveCtx context.Context) (any, error) {
 	effectCtx, cancelEffect := endingAfter(liveCtx, serverCtx, effectGrace)
 	defer cancelEffect()
 	return a.operation.Perform(effectCtx, a.call.Intent)
+}
+
+// mayHaveActed reports whether an earlier attempt began what cannot be repeated.
+// A tool's class can change between attempts, with its server or the server's flags.
+func (a *attempt) mayHaveActed() bool {
+	return a.call.Class == string(tool.Unsafe) || a.call.Class != "" && a.operation.Class == tool.Unsafe
 }
 
 // storeIntent records that the effect may start, with a keyed call's bytes. An

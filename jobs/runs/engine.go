@@ -22,6 +22,7 @@ import (
 
 	"github.com/seed-agents/seed-agents/exec/script"
 	"github.com/seed-agents/seed-agents/exec/tool"
+	"github.com/seed-agents/seed-agents/exec/toolbox"
 	"github.com/seed-agents/seed-agents/jobs/prompt"
 	"github.com/seed-agents/seed-agents/jobs/providers"
 	"github.com/seed-agents/seed-agents/jobs/queue"
@@ -52,7 +53,9 @@ type Config struct {
 	Queue *queue.Queue
 	Vault *secrets.Vault
 	Tools tool.Set
-	Log   *slog.Logger
+	// Toolbox holds what Tools' call reaches.
+	Toolbox *toolbox.Box
+	Log     *slog.Logger
 	// Scripts needs room for WarmScripts processes beyond its workers'.
 	Scripts *script.Host
 	// Slots is how many runs may execute at once. With none, runs only queue.

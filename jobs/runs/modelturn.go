@@ -126,7 +126,13 @@ func (e *Engine) prepare(q database.Reader, runID string) (*request, error) {
 		r.tools = slices.DeleteFunc(slices.Clone(r.tools), isDelegate)
 	}
 	offered := r.tools.Offered(r.policy, run.Spec.Config.Policy)
-	for _, t := range offered {
+	shelf := e.Toolbox.For(r.agent, r.policy, run.Spec.Config.Policy)
+	promoted, err := shelf.Promoted(q, turn.Session.Promoted)
+	if err != nil {
+		return nil, err
+	}
+	turn.ToolIndex = shelf.Index
+	for _, t := range append(offered, promoted...) {
 		r.Tools = append(r.Tools, llm.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters})
 	}
 	turn.Delegates, r.lastWord = slices.ContainsFunc(offered, isDelegate), turn.LastWord

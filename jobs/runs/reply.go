@@ -60,9 +60,9 @@ func (r *request) read(reply llm.Reply) (a answer, err error) {
 	return a, nil
 }
 
-// isInline is also true of a tool that this request did not have, which fails at once.
+// isInline is also true of a leaf's delegation, which fails at once.
 func (r *request) isInline(name string) bool {
-	return !slices.ContainsFunc(r.tools, func(t tool.Tool) bool { return t.Name == name && !t.Inline })
+	return name == runtools.DelegateName || slices.ContainsFunc(r.tools, func(t tool.Tool) bool { return t.Name == name && t.Inline })
 }
 
 // recordReply logs a reply, then starts its calls or tries to end the run.

@@ -32,6 +32,8 @@ type result struct {
 	preview bool
 	// isPage says that the model reads it whole.
 	isPage bool
+	// missed says that it only shows what could have been called.
+	missed bool
 
 	// staged holds a long text that was written off the writer, and dropped says
 	// that the quota had no room for it.
@@ -59,6 +61,7 @@ func resultOf(output any, err error) (r result) {
 		r.images = illustrated.Images()
 	}
 	_, r.isPage = output.(tool.Page)
+	_, r.missed = output.(tool.Miss)
 	return r
 }
 

@@ -44,7 +44,7 @@ func (e *Engine) workToolCall(ctx context.Context, job *queue.Job[toolCall]) err
 	planned := by.plan(call)
 	defer planned.discard()
 	if planned.performs() {
-		planned.keep((&attempt{e, job, call, planned.Operation}).perform(ctx, liveCtx))
+		planned.keep((&attempt{e, job, call, planned.Operation, planned.atLeastOnce}).perform(ctx, liveCtx))
 	} else if planned.err != nil && call.Class != "" {
 		planned.err = interrupted(call, errors.New(planned.err.Error())) // an earlier attempt was allowed, and may have acted
 	}

@@ -27,11 +27,13 @@ type Session struct {
 	api.SessionInfo
 	TitleSource string
 	LastSeq     int64
+	// Promoted names the callables that its model has touched, oldest first.
+	Promoted []string
 }
 
 const selectSession = `
 	SELECT id, account, agent_id, coalesce(parent_id, ''), coalesce(run_id, ''), plan, status, title, title_source, description, model_override,
-		thoroughness, last_seq, message_at, message_from, created_at, updated_at,
+		thoroughness, promoted, last_seq, message_at, message_from, created_at, updated_at,
 		(SELECT count(*) FROM sessions child WHERE child.parent_id = sessions.id),
 		(` + selectLink + `other.id = from_id WHERE to_id = sessions.id),
 		(` + selectLink + `other.id = to_id WHERE from_id = sessions.id ORDER BY edge.id DESC LIMIT 1)
@@ -40,7 +42,7 @@ const selectSession = `
 func scanSession(row database.Row) (s Session, err error) {
 	var activity api.SessionActivity
 	err = row.Scan(&s.ID, &s.Account, &s.AgentID, &s.ParentSessionID, &s.RunID, encoded{&s.Plan}, &s.Status, &s.Title, &s.TitleSource, &s.Description,
-		encoded{&s.ModelOverride}, &s.Thoroughness, &s.LastSeq, &activity.MessageAt, &activity.MessageFrom,
+		encoded{&s.ModelOverride}, &s.Thoroughness, encoded{&s.Promoted}, &s.LastSeq, &activity.MessageAt, &activity.MessageFrom,
 		&s.CreatedAt, &s.UpdatedAt, &s.ChildSessionCount, link{&s.ContinuedFrom}, link{&s.ContinuedTo})
 	if activity.MessageAt != 0 {
 		s.Activity = &activity
@@ -138,6 +140,11 @@ func SaveSession(tx *database.Tx, s *Session) error {
 	return tx.Exec(`
 		UPDATE sessions SET status = ?, title = ?, title_source = ?, description = ?, model_override = ?, thoroughness = ?, plan = ?, updated_at = ?
 		WHERE id = ?`, s.Status, s.Title, s.TitleSource, s.Description, optional(s.ModelOverride), s.Thoroughness, optional(s.Plan), s.UpdatedAt, s.ID)
+}
+
+// SavePromoted stores s's promoted callables.
+func SavePromoted(tx *database.Tx, s *Session) error {
+	return tx.Exec(`UPDATE sessions SET promoted = ? WHERE id = ?`, encoded{s.Promoted}, s.ID)
 }
 
 // CountTitleRequest counts a request for a session's title, and reports whether

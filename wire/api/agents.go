@@ -56,6 +56,8 @@ type AgentDefinition struct {
 	Presets           *[]Preset    `json:"presets,omitempty" check:"max=32"`
 	// NeedsApproval lists permissions, as in ToolPolicy, whose every use waits for a person.
 	NeedsApproval *[]string `json:"needsApproval,omitempty" check:"max=256" each:"name"`
+	// AtLeastOnce lists permissions whose unsafe calls run again when a crash cut them short.
+	AtLeastOnce *[]string `json:"atLeastOnce,omitempty" check:"max=256" each:"name"`
 }
 
 // AllSigningKeys returns the set of identities that d names, sorted.

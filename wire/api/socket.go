@@ -33,6 +33,7 @@ const (
 	HintAgentCollaboratorsChanged = "agent-collaborators-changed"
 	HintAgentInvitesChanged       = "agent-invites-changed"
 	HintAgentMemoryChanged        = "agent-memory-changed"
+	HintAgentToolsChanged         = "agent-tools-changed"
 	HintSessionCreated            = "session-created"
 	HintSessionContinued          = "session-continued"
 	HintSessionDeleted            = "session-deleted"

@@ -90,6 +90,9 @@ func grantsOf(d api.AgentDefinition) map[string]string {
 	if d.NeedsApproval != nil {
 		grants["needsApproval"] = list(*d.NeedsApproval)
 	}
+	if d.AtLeastOnce != nil {
+		grants["atLeastOnce"] = list(*d.AtLeastOnce)
+	}
 	return grants
 }
 

@@ -20,12 +20,13 @@ import (
 func keepLimits(d *api.AgentDefinition, before api.AgentDefinition, byOwner bool) error {
 	d.Budget, d.DailyBudget = keptValue(d.Budget, before.Budget), keptValue(d.DailyBudget, before.DailyBudget)
 	d.Presets, d.NeedsApproval = keptList(d.Presets, before.Presets), keptList(d.NeedsApproval, before.NeedsApproval)
+	d.AtLeastOnce = keptList(d.AtLeastOnce, before.AtLeastOnce)
 	d.OnBudgetExhausted = cmp.Or(d.OnBudgetExhausted, before.OnBudgetExhausted)
 	limits := func(d api.AgentDefinition) []any {
-		return []any{d.Budget, d.DailyBudget, d.NeedsApproval, d.OnBudgetExhausted}
+		return []any{d.Budget, d.DailyBudget, d.NeedsApproval, d.AtLeastOnce, d.OnBudgetExhausted}
 	}
 	if !byOwner && !reflect.DeepEqual(limits(*d), limits(before)) {
-		return api.Errorf(http.StatusForbidden, "Only the agent owner can change its budgets and what needs approval")
+		return api.Errorf(http.StatusForbidden, "Only the agent owner can change its budgets and what needs approval or may run twice")
 	}
 	return nil
 }
@@ -66,6 +67,9 @@ func (s *Service) checkLimits(q database.Reader, agent store.Agent) error {
 	d := agent.Definition
 	if err := s.Engine.Tools.CheckEntries(d.NeedsApproval); err != nil {
 		return invalid("definition.needsApproval: %v", err)
+	}
+	if err := s.Engine.Tools.CheckEntries(d.AtLeastOnce); err != nil {
+		return invalid("definition.atLeastOnce: %v", err)
 	}
 	own := runs.ModelOf(agent, store.Session{})
 	for _, model := range append([]api.ModelRef{{Provider: own.Provider, Model: own.Model}}, d.EnabledModels...) {

@@ -65,6 +65,11 @@ var table = index(
 	action{handler: writes(deleteAgentMemoryFile), access: needs(auth.Write, onAgent)},
 	action{handler: prepares(downloadAgentMemoryFile), access: needs(auth.Write, onAgent), once: true},
 
+	// Tools. The toolbox audits a change, whoever makes it.
+	action{handler: reads(listAgentTools), access: needs(auth.Read, onAgent)},
+	action{handler: prepares(saveAgentTool), access: needs(auth.Write, onAgent), once: true},
+	action{handler: writes(deleteAgentTool), access: needs(auth.Write, onAgent)},
+
 	// Attachments and uploads
 	action{handler: prepares(uploadSessionAttachment), access: needs(auth.Chat, onSession)},
 	action{handler: loads(readSessionAttachment), access: needs(auth.Read, onSession)},

@@ -6,6 +6,7 @@ import (
 	"github.com/seed-agents/seed-agents/exec/runtools"
 	"github.com/seed-agents/seed-agents/exec/status"
 	"github.com/seed-agents/seed-agents/exec/tool"
+	"github.com/seed-agents/seed-agents/exec/toolbox"
 	"github.com/seed-agents/seed-agents/exec/verbs"
 )
 
@@ -13,7 +14,14 @@ import (
 var testTools tool.Set
 
 // tools registers what agents can use.
-func (s *server) tools(c *core) tool.Set {
-	addresses := append(s.fileAddresses(c), verbs.Self(c.db), verbs.Thread(c.db), verbs.Run(c.db), verbs.Result(c.db), verbs.Ask())
-	return slices.Concat(verbs.Tools(addresses...), tool.Set{runtools.Delegate, runtools.Plan, status.Tool, runtools.Continue}, testTools)
+func (s *server) tools(c *core) (tool.Set, *toolbox.Box) {
+	callables := toolbox.Config{DB: c.db}
+	box := toolbox.New(callables)
+
+	addresses := s.fileAddresses(c)
+	addresses = append(addresses, box.Address(), verbs.Self(c.db, box.GrantedBuiltins))
+	addresses = append(addresses, verbs.Thread(c.db), verbs.Run(c.db), verbs.Result(c.db), verbs.Ask())
+
+	box.Verbs = slices.Concat(verbs.Tools(addresses...), tool.Set{box.Call(), runtools.Delegate, runtools.Plan, status.Tool, runtools.Continue}, testTools)
+	return box.Verbs, box
 }
