@@ -23,7 +23,7 @@ var (
 	// layers may import only themselves and those that follow.
 	layers   = []string{"integration", "app", "jobs", "exec", "schema", "wire"}
 	topLevel = append(strings.Fields("docs litestream.yml fly.toml Dockerfile go.mod go.sum README.md LICENSE"), layers...)
-	public   = strings.Fields("wire/api wire/client wire/dagcbor wire/envelope wire/principal")
+	public   = strings.Fields("wire/api wire/client wire/dagcbor wire/envelope wire/principal wire/hypermedia wire/hypermedia/site wire/markdown")
 
 	replaceDirective = regexp.MustCompile(`(?m)^\s*replace\b`)
 	sqlStatement     = regexp.MustCompile(`(?s)^\s*(SELECT\s|INSERT\s|UPDATE\s.*\sSET\s|DELETE\s+FROM\s|(CREATE|DROP|ALTER)\s+(TABLE|INDEX)\s|WITH\s.*\sAS\s*\(|PRAGMA\s|VACUUM\b)`)

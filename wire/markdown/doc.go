@@ -14,6 +14,4 @@
 // words and backslashes before letters are text. Conversion takes linear time,
 // apart from sorting a block's styles, and input beyond [MaxSize], [MaxDepth] or
 // [MaxBlocks] is refused.
-//
-// Not for import outside this module.
 package markdown

@@ -16,6 +16,7 @@ import (
 	"github.com/seed-agents/seed-agents/jobs/runs"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/secrets"
+	"github.com/seed-agents/seed-agents/wire/hypermedia/site"
 	"github.com/seed-agents/seed-agents/wire/netguard"
 )
 
@@ -30,6 +31,8 @@ type core struct {
 	backend *httpapi.Backend
 	// web reaches the addresses that callers and models choose.
 	web *http.Client
+	// site is the operator's Hypermedia site.
+	site *site.Client
 }
 
 // openCore leaves whatever it has opened in s.core, for shutdown to close.
@@ -44,6 +47,7 @@ func (s *server) openCore(ctx context.Context, key secrets.Key) (*core, error) {
 	}
 	c := &core{db: db, hub: hub.New(hub.Config{DB: db, Auth: authenticator, Bodies: s.api.Bodies, Log: s.log, PingInterval: pingInterval})}
 	c.web = s.config.Outbound.Client(netguard.ByModel)
+	c.site = s.newSite()
 	db.OnNotice = c.hub.Notify
 	if s.replicator != nil {
 		db.OnCommit = s.replicator.Touch
