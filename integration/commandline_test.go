@@ -49,7 +49,7 @@ func TestTheDesktopAppsCommandLineWorks(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "Application Support", "a?b#c%20é")
 	server := newServer(t, "--server-hostname", "127.0.0.1", "--server-port", "0", "--db-path", filepath.Join(dir, "db", "a.sqlite"),
-		"--data-dir", dir, "--hm-server-url", harness.NoSite+"/flag/", "--subscription-auth=true", "--exec-allow-network", "false")
+		"--data-dir", dir, "--hm-server-url", harness.NoSite+"/flag/", "--subscription-auth=true", "--exec-allow-network", "false", "--exec-dns", "127.0.0.1")
 	server.Env = []string{"SEED_AGENTS_IPFS_SERVER_URL=" + harness.NoSite + "/variable", "SEED_AGENTS_VERSION=1.2.3"}
 	check(t, server.Start())
 

@@ -76,8 +76,16 @@ type onlyHosts struct {
 }
 
 func (o onlyHosts) RoundTrip(request *http.Request) (*http.Response, error) {
-	if host := strings.TrimRight(strings.ToLower(request.URL.Hostname()), "."); !within(&o.hosts, host, coversHost) {
-		return nil, fmt.Errorf("this run's policy keeps it from the host %s; it may reach only %q", host, o.hosts)
+	if err := CheckHost(&o.hosts, request.URL.Hostname()); err != nil {
+		return nil, err
 	}
 	return o.next.RoundTrip(request)
+}
+
+// CheckHost refuses a host that lies outside the hosts of a run's policy.
+func CheckHost(hosts *[]string, host string) error {
+	if host = strings.TrimRight(strings.ToLower(host), "."); !within(hosts, host, coversHost) {
+		return fmt.Errorf("this run's policy keeps it from the host %s; it may reach only %q", host, *hosts)
+	}
+	return nil
 }

@@ -22,6 +22,17 @@ type Health struct {
 	Problems []string       `json:"problems,omitempty"`
 	Storage  *StorageHealth `json:"storage,omitempty"` // Once the database is open.
 	Replica  *ReplicaHealth `json:"replica,omitempty"` // With a replica.
+	Sandbox  *SandboxHealth `json:"sandbox,omitempty"` // If code can run.
+}
+
+// SandboxHealth describes where code runs.
+type SandboxHealth struct {
+	Backend string `json:"backend"` // bubblewrap or gvisor
+	Network bool   `json:"network"`
+	// These say how each limit is enforced: cgroup, rlimit, polling or none.
+	MemoryLimit  string `json:"memoryLimit"`
+	ProcessLimit string `json:"processLimit"`
+	CPULimit     string `json:"cpuLimit"`
 }
 
 // Statuses of a server. It answers actions in the first two, and 503 in the others.

@@ -36,7 +36,7 @@ func (p Policy) Client(chooser Chooser) *http.Client {
 		CheckRedirect: checkRedirect,
 		Transport: &http.Transport{
 			DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-				return p.dial(ctx, chooser, network, address)
+				return p.Dial(ctx, chooser, network, address)
 			},
 			ForceAttemptHTTP2:      true,
 			HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
@@ -49,7 +49,8 @@ func (p Policy) Client(chooser Chooser) *http.Client {
 	}
 }
 
-func (p Policy) dial(ctx context.Context, chooser Chooser, network, address string) (net.Conn, error) {
+// Dial connects to address if the policy lets chooser go there. Otherwise the error is a *Refusal.
+func (p Policy) Dial(ctx context.Context, chooser Chooser, network, address string) (net.Conn, error) {
 	host, digits, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err

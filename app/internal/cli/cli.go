@@ -79,7 +79,7 @@ func noArguments(command *cobra.Command, args []string) error {
 // loadConfig reads the server's settings for a command that declared them with
 // config.AddFlags.
 func loadConfig(command *cobra.Command) (*config.Config, error) {
-	c, err := config.Load(command.Flags(), os.Getenv)
+	c, err := config.Load(command.Flags(), config.Getenv)
 	if err != nil {
 		return nil, usageError{err}
 	}

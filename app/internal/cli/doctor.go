@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -38,7 +37,7 @@ func examine(command *cobra.Command, _ []string) error {
 			failures++
 		}
 	}
-	if c, err := config.Load(command.Flags(), os.Getenv); err != nil {
+	if c, err := config.Load(command.Flags(), config.Getenv); err != nil {
 		report(doctor.Finding{Level: doctor.Fail, Subject: "settings", Text: err.Error(), Fix: "correct it; `seed-agents --help` lists the settings"})
 	} else {
 		ctx, stop := untilSignal(command)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/seed-agents/seed-agents/app/internal/throttle"
+	"github.com/seed-agents/seed-agents/exec/sandbox"
 	"github.com/seed-agents/seed-agents/schema/replica"
 	"github.com/seed-agents/seed-agents/wire/llm"
 	"github.com/seed-agents/seed-agents/wire/netguard"
@@ -49,6 +50,11 @@ type Config struct {
 	Gateways         *llm.Gateways
 	SubscriptionAuth bool
 	ModelIdleTimeout time.Duration
+
+	// Exec is completed by Sandbox.
+	Exec sandbox.Config
+	// ExecBackendReplaced says that the reference server's backend was asked for.
+	ExecBackendReplaced bool
 
 	Quotas  Quotas
 	Rates   Rates

@@ -46,7 +46,7 @@ func TestSettingsAndTheirDefaults(t *testing.T) {
 		"--hold YES --session-title-generation off":    func(c *Config) bool { return c.Hold && !c.GenerateTitles },
 		"--hold --server-port 1":                       func(c *Config) bool { return c.Hold && c.Port == 1 },
 		"SEED_AGENTS_HOLD=on --hold=0":                 func(c *Config) bool { return !c.Hold },
-		"--exec-cpus 2 SEED_AGENTS_RETENTION=report":   func(c *Config) bool { return len(c.Ignored) == 2 },
+		"--exec-dns 2 SEED_AGENTS_RETENTION=report":    func(c *Config) bool { return len(c.Ignored) == 2 },
 		"--server-hostname=::1":                        func(c *Config) bool { return !c.Public() },
 		"--replica-url=file:///r":                      func(c *Config) bool { return c.Durability == DurabilityReplica },
 		"SEED_AGENTS_REPLICA_URL=x --replica-url=none": func(c *Config) bool { return c.Replica.URL == "" },

@@ -70,6 +70,7 @@ func groups(c *Config) []group {
 			{name: "model-idle-timeout-secs", hint: "N", fallback: "600", set: duration(&c.ModelIdleTimeout, time.Second, 1, 86_400),
 				help: "how long a model may produce nothing before its request is tried again"},
 		}},
+		execGroup(c),
 		{"Access", []setting{
 			{name: "allow-accounts", hint: "LIST", set: c.Accounts.parse,
 				help: "make the server public, for these account ids or * for anyone"},
@@ -130,9 +131,7 @@ func groups(c *Config) []group {
 var ignored = strings.Fields(`
 	activity-poll-interval-ms activity-page-size activity-max-pages
 	searxng-url crawler-url crawler-token
-	exec-backend exec-image exec-ts-image exec-cpus exec-memory-mib exec-timeout-secs
-	exec-allow-network exec-dns exec-warm-pool exec-max-vms exec-pool-idle-ttl-secs
-	exec-pool-max-age-secs exec-max-concurrent exec-acquire-wait-secs
+	exec-image exec-dns exec-warm-pool exec-max-vms exec-pool-idle-ttl-secs exec-pool-max-age-secs
 	exec-memory-root-wait-secs exec-canary-secs min-free-disk-mib
 	default-prompt-url docs-account docs-account-file
 	sqlite-cache-mib sqlite-mmap-mib sqlite-wal-limit-mib tool-output-store-limit-kib

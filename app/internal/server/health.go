@@ -36,8 +36,8 @@ func (s *server) health() api.Health {
 		Status: api.HealthOK, Uptime: time.Since(s.timings.Since).Seconds(),
 		Version: s.api.Version.Version, Protocol: api.Protocol, MinClientProtocol: api.MinClientProtocol,
 		HMServerURL: s.config.SiteURL, IPFSServerURL: s.config.GatewayURL, SubscriptionAuth: s.config.SubscriptionAuth,
-		CodeExecReason: "This server has no code sandbox.", CodeExecReasonCode: "config-disabled",
 	}
+	s.reportSandbox(&h)
 	report := func(status, problem string) {
 		h.Status, h.Problems = status, append(h.Problems, problem)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/seed-agents/seed-agents/app/internal/httpapi"
 	"github.com/seed-agents/seed-agents/app/internal/intake"
 	"github.com/seed-agents/seed-agents/app/internal/timings"
+	"github.com/seed-agents/seed-agents/exec/sandbox"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/replica"
 	"github.com/seed-agents/seed-agents/schema/secrets"
@@ -45,6 +46,7 @@ type server struct {
 
 	replicator *replica.Replicator // nil without a replica
 	core       atomic.Pointer[core]
+	sandbox    *sandbox.Sandbox
 }
 
 // Run serves until ctx ends or the server cannot go on. It calls ready, if set,
@@ -73,6 +75,8 @@ func Run(ctx context.Context, c *config.Config, log *slog.Logger, ready func(url
 			return err
 		}
 	}
+	s.openSandbox()
+	defer s.awaitProbe() // so that it leaves no cgroup
 	url, err := s.listen(stop)
 	if err != nil {
 		return err
@@ -143,6 +147,7 @@ func (s *server) start(ctx context.Context, key secrets.Key) error {
 	if err != nil {
 		return err
 	}
+	s.awaitProbe()
 	s.api.Backend.Store(c.backend)
 	return nil
 }
