@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/seed-agents/seed-agents/integration/fakemodel"
+	"github.com/seed-agents/seed-agents/integration/fakesite"
 	"github.com/seed-agents/seed-agents/integration/harness"
 	"github.com/seed-agents/seed-agents/wire/api"
 	"github.com/seed-agents/seed-agents/wire/envelope"
@@ -66,6 +67,7 @@ func accessRows(e *estate) []accessRow {
 	agent, session := e.agentID, e.sessionID
 	provider := api.ModelProviderConfig{Type: "custom"}
 	login := call(e.user, &api.StartProviderOAuth{ProviderType: "openai"}).LoginID
+	identity := call(e.user, &api.CreateSigningIdentity{}).Identity.Name
 	return []accessRow{
 		{api.ListAgents{}, anyone},
 		{api.ListAgentInvites{}, anyone},
@@ -87,6 +89,11 @@ func accessRows(e *estate) []accessRow {
 		{api.CancelProviderOAuth{LoginID: login}, ownersThing},
 		{api.SubmitProviderOAuthCode{LoginID: login, Code: "c"}, statuses{400, 400, 400, 400, 400, 400}}, // canceled, or not theirs
 		{api.StartProviderOAuth{ProviderType: "openai"}, anyone},
+		{api.ListSigningIdentities{}, anyone},
+		{api.CreateSigningIdentity{}, anyone},
+		{api.ImportSigningIdentity{Seed: principal.GenerateKey().Seed()}, anyone},
+		{api.UpdateSigningIdentity{Name: identity, Label: "New"}, ownersThing},
+		{api.DeleteSigningIdentity{Name: identity}, ownersThing},
 		{api.DeleteSecret{Name: "owners"}, ownersThing},
 		{api.DeleteModelProvider{Name: "owners"}, ownersThing},
 		{api.RevokeSigner{SignerID: e.signer}, anyone}, // for the caller's account alone, as checked below
@@ -96,6 +103,7 @@ func accessRows(e *estate) []accessRow {
 		{api.ListModelProviders{AgentID: agent}, levelRead},
 		{api.ListProviderModels{AgentID: agent, Provider: harness.ProviderName}, levelRead},
 		{api.ListAgentTools{AgentID: agent}, levelRead},
+		{api.ListSigningIdentities{AgentID: agent}, levelRead},
 		{api.ListAgentMemory{AgentID: agent}, levelRead},
 		{api.ListAgentMemoryDir{AgentID: agent}, levelRead},
 		{api.ReadAgentMemoryFile{AgentID: agent, Path: "file"}, levelRead},
@@ -135,6 +143,7 @@ func accessRows(e *estate) []accessRow {
 		{*e.adder("adder"), levelWrite},
 		{api.DeleteAgentTool{AgentID: agent, Name: "adder"}, levelWrite},
 		{api.DownloadAgentMemoryFile{AgentID: agent, URL: e.webPage}, levelWrite},
+		{api.UploadAgentMemoryFileToIpfs{AgentID: agent, Path: "file"}, levelWrite},
 		{api.DeleteAgentMemoryFile{AgentID: agent, Path: "file"}, levelWrite},
 		{*e.userCall("read", `{"address":"~/self"}`), levelWrite},
 		{api.SignalRun{RunID: e.question.RunID, Signal: "x"}, levelWrite},
@@ -241,7 +250,7 @@ func declaredActions(t *testing.T) (names []string) {
 
 func TestEveryActionAsEveryRole(t *testing.T) {
 	t.Parallel()
-	server := startServer(t, "--allow-private-network", "--subscription-auth", noVendors)
+	server := startServer(t, "--allow-private-network", "--subscription-auth", noVendors, fakesite.Start(t).Flag())
 	page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("page")) }))
 	defer page.Close()
 

@@ -6,6 +6,7 @@ import (
 	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/schema/budget"
 	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/schema/secrets"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
 	"github.com/seed-agents/seed-agents/wire/dagcbor"
@@ -23,6 +24,8 @@ type selfOutput struct {
 	EnabledModels  []api.ModelRef      `json:"enabledModels,omitempty"`
 	ToolPolicy     api.ToolPolicy      `json:"toolPolicy"`
 	Grants         selfGrants          `json:"grants"`
+	SigningKeys    []string            `json:"signingKeys,omitempty"`
+	Identities     []selfIdentity      `json:"signingIdentities,omitempty"`
 	Policy         api.RunPolicy       `json:"policy,omitzero"`
 	Delegation     budget.Thoroughness `json:"delegation"`
 	Budget         api.BudgetStatus    `json:"budget"`
@@ -41,6 +44,13 @@ type selfGrants struct {
 	CallableTools []string `json:"callableTools"`
 	Publish       bool     `json:"publish"`
 	MCPServers    []string `json:"mcpServers"`
+}
+
+// selfIdentity has the fields by which options.signer chooses it.
+type selfIdentity struct {
+	Name        string `json:"name"`
+	ProfileName string `json:"profileName"`
+	PublicKey   string `json:"publicKey"`
 }
 
 // Self is the address of the calling agent's own definition. builtins names the
@@ -68,6 +78,13 @@ func describeSelf(q database.Reader, call tool.Call, builtins func(database.Read
 	}
 	if out.ToolPolicy, err = store.ToolPolicy(q, agent.Account); err != nil {
 		return out, err
+	}
+	identities, err := secrets.UsableIdentities(q, agent.Account, d, call.Policy)
+	if err != nil {
+		return out, err
+	}
+	for _, i := range identities {
+		out.SigningKeys, out.Identities = append(out.SigningKeys, i.Name), append(out.Identities, selfIdentity{i.Name, i.Label, i.AccountID})
 	}
 	if out.SessionCount, err = store.CountSessions(q, agent.ID); err != nil {
 		return out, err

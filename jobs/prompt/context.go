@@ -28,6 +28,7 @@ var sections = []section{
 	{"memory", memoryIndex, false},
 	{"callables", func(q database.Reader, turn Turn) (string, error) { return turn.ToolIndex(q) }, false},
 	{"members", members, false},
+	{"identities", identities, false},
 	{"session", sessionStatus, false},
 	{"policy", policy, false},
 	{"delegation", delegation, false},

@@ -5,6 +5,7 @@
 package secrets
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -71,21 +72,37 @@ func (v *Vault) Set(tx *database.Tx, account, name string, value []byte, metadat
 	return secret, err
 }
 
-// Get returns a secret's value.
+// Get returns a secret's value. It does not find a signing identity, whose seed
+// must not leave the server as some provider's API key.
 func (v *Vault) Get(q database.Reader, account, name string) ([]byte, error) {
-	sealed, err := database.One(q, database.ScanValue[[]byte], ErrNotFound, `SELECT sealed FROM secrets WHERE account = ? AND name = ?`, account, name)
-	if err != nil {
-		return nil, err
+	value, isIdentity, err := v.open(q, account, name)
+	if isIdentity {
+		return nil, ErrNotFound
 	}
-	value, err := v.key.open(account, name, sealed)
-	if err != nil {
-		return nil, fmt.Errorf("open secret %q: %w", name, err)
-	}
-	return value, nil
+	return value, err
 }
 
-// Delete removes a secret, and reports whether there was one.
+func (v *Vault) open(q database.Reader, account, name string) (value []byte, isIdentity bool, _ error) {
+	var metadata []byte
+	sealed, err := database.One(q, func(row database.Row) (sealed []byte, err error) {
+		err = row.Scan(&sealed, &metadata)
+		return sealed, err
+	}, ErrNotFound, `SELECT sealed, metadata FROM secrets WHERE account = ? AND name = ?`, account, name)
+	if err != nil {
+		return nil, false, err
+	}
+	if value, err = v.key.open(account, name, sealed); err != nil {
+		return nil, false, fmt.Errorf("open secret %q: %w", name, err)
+	}
+	return value, metadataOf(metadata).isIdentity(), nil
+}
+
+// Delete removes a secret, and reports whether there was one. It leaves a signing
+// identity, which cannot be replaced, to DeleteIdentity.
 func Delete(tx *database.Tx, account, name string) (bool, error) {
+	if _, err := Identity(tx, account, name); !errors.Is(err, ErrNoIdentity) {
+		return false, err
+	}
 	deleted, err := tx.Change(`DELETE FROM secrets WHERE account = ? AND name = ?`, account, name)
 	return deleted > 0, err
 }

@@ -3,7 +3,6 @@ package actions
 import (
 	"errors"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -24,6 +23,9 @@ func createAgent(c *call, r *api.CreateAgent) (mutation, error) {
 	agent, err := fromDefinition(r.Definition)
 	return func(tx *database.Tx) (any, error) {
 		agent.Account = c.AccountID
+		if err := c.checkSigningKeys(tx, &agent.Definition, api.AgentDefinition{}); err != nil {
+			return nil, err
+		}
 		if err := keepLimits(&agent.Definition, api.AgentDefinition{}, true); err != nil {
 			return nil, err
 		}
@@ -56,8 +58,8 @@ func updateAgent(c *call, r *api.UpdateAgent) (mutation, error) {
 		if err != nil {
 			return nil, err
 		}
-		if c.access.Role != api.RoleOwner && !slices.Equal(before.Definition.AllSigningKeys(), agent.Definition.AllSigningKeys()) {
-			return nil, api.Errorf(http.StatusForbidden, "Only the agent owner can change its signing keys")
+		if err := c.checkSigningKeys(tx, &agent.Definition, before.Definition); err != nil {
+			return nil, err
 		}
 		agent.ID, agent.Account = before.ID, before.Account
 		if err := keepLimits(&agent.Definition, before.Definition, c.access.Role == api.RoleOwner); err != nil {

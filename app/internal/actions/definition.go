@@ -57,10 +57,6 @@ func readPrompt(prompt api.Prompt) (blocks []api.Block, text string, err error) 
 // checkReferences checks that what a definition names exists in its account.
 func (s *Service) checkReferences(q database.Reader, agent store.Agent) error {
 	d := agent.Definition
-	// No action makes a signing identity on this server, so none can be named.
-	if keys := d.AllSigningKeys(); len(keys) > 0 {
-		return invalid("Signing key not found: %s", keys[0])
-	}
 	if err := s.checkModel(q, agent.Account, api.ModelOverride{Provider: d.ModelProvider, Model: d.Model, ReasoningLevel: d.ReasoningLevel}); err != nil {
 		return err
 	}

@@ -27,9 +27,11 @@ func agentQuota(c *call, q database.Reader) error {
 	return within(count, c.Limits.Agents, err, "An account can own at most %d agents on this server (--quota-agents); delete one first")
 }
 
+const tooManySecrets = "An account can hold at most %d secrets, signing identities included; delete one first"
+
 func secretQuota(c *call, q database.Reader) error {
 	count, err := secrets.Count(q, c.AccountID)
-	return within(count, maxSecrets, err, "An account can hold at most %d secrets; delete one first")
+	return within(count, maxSecrets, err, tooManySecrets)
 }
 
 func providerQuota(c *call, q database.Reader) error {

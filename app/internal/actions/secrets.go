@@ -1,6 +1,8 @@
 package actions
 
 import (
+	"errors"
+
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/secrets"
 	"github.com/seed-agents/seed-agents/wire/api"
@@ -18,6 +20,9 @@ func listSecrets(c *call, q database.Reader, _ *api.ListSecrets) (*api.ListSecre
 
 // deleteSecret does not ask what uses the secret: a leaked one must go at once.
 func deleteSecret(c *call, tx *database.Tx, r *api.DeleteSecret) (*api.DeleteSecretResponse, error) {
+	if err := deleteIdentity(tx, c.AccountID, r.Name); !errors.Is(err, secrets.ErrNoIdentity) {
+		return &api.DeleteSecretResponse{Name: r.Name}, err
+	}
 	existed, err := secrets.Delete(tx, c.AccountID, r.Name)
 	if err == nil && !existed {
 		err = secrets.ErrNotFound

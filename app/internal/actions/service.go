@@ -16,6 +16,7 @@ import (
 	"github.com/seed-agents/seed-agents/schema/secrets"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/hypermedia/site"
 	"github.com/seed-agents/seed-agents/wire/llm"
 )
 
@@ -31,6 +32,10 @@ type Service struct {
 	Limits config.Quotas
 	// Web reaches the addresses that callers and models choose.
 	Web *http.Client
+	// Site is the operator's Hypermedia site.
+	Site *site.Client
+	// BeforeEffect returns once an outside effect may start, or fails after a while.
+	BeforeEffect func(context.Context) error
 	// Replicate returns once everything committed so far is in the replica. It is
 	// nil when acknowledgements do not wait for that.
 	Replicate func(context.Context) error

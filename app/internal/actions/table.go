@@ -52,6 +52,15 @@ var table = index(
 	action{handler: writes(setToolPolicy), audit: audits("", "Policy")},
 	action{handler: reads(listAuditLog)},
 
+	// Signing identities
+	action{handler: reads(listSigningIdentities), access: needs(auth.Read, onAgent)},
+	action{handler: prepares(createSigningIdentity), once: true, quota: secretQuota,
+		id: &requestID{field: "ClientRequestID", compared: []string{"Label"}}},
+	action{handler: writes(importSigningIdentity), once: true, quota: secretQuota,
+		id: &requestID{field: "ClientRequestID", compared: []string{"Label"}}},
+	action{handler: prepares(updateSigningIdentity), once: true, audit: audits("Name", "Label")},
+	action{handler: writes(deleteSigningIdentity), once: true, audit: audits("Name")},
+
 	// Signers. RegisterSigner is audited by auth.Remember, as a signer remembered on the way is.
 	action{handler: writes(registerSigner)},
 	action{handler: reads(listSigners)},
@@ -69,6 +78,7 @@ var table = index(
 	action{handler: reads(listAgentTools), access: needs(auth.Read, onAgent)},
 	action{handler: prepares(saveAgentTool), access: needs(auth.Write, onAgent), once: true},
 	action{handler: writes(deleteAgentTool), access: needs(auth.Write, onAgent)},
+	action{handler: prepares(uploadAgentMemoryFileToIpfs), access: needs(auth.Write, onAgent), once: true},
 
 	// Attachments and uploads
 	action{handler: prepares(uploadSessionAttachment), access: needs(auth.Chat, onSession)},

@@ -69,6 +69,7 @@ func (s *server) openCore(ctx context.Context, key secrets.Key) (*core, error) {
 	}
 	c.backend = &httpapi.Backend{Auth: authenticator, Sockets: c.hub, Actions: &actions.Service{
 		DB: db, Engine: engine, Vault: vault, Catalog: s.config.Catalog, Providers: engine.Providers, Limits: s.config.Quotas, Web: c.web,
+		Site: c.site, BeforeEffect: s.beforeActionEffect,
 		Replicate: s.beforeAcknowledging(), Stopping: s.stopping, Observe: s.timings.Observe,
 	}}
 	return c, nil

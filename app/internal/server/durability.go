@@ -25,6 +25,13 @@ func (s *server) beforeEffect(ctx context.Context) error {
 	return s.replicator.AwaitLease(ctx)
 }
 
+// beforeActionEffect is beforeEffect for a request, whose client cannot wait for ever.
+func (s *server) beforeActionEffect(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, s.config.ReplicaWait)
+	defer cancel()
+	return s.beforeEffect(ctx)
+}
+
 // beforeAcknowledging returns what a write's answer waits for, or nil.
 func (s *server) beforeAcknowledging() func(context.Context) error {
 	if s.config.Durability != config.DurabilityReplica {
