@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/seed-agents/seed-agents/exec/ownprogram"
 )
 
 // The server and a child exchange lines of JSON: a setup and its ready, then requests, each
@@ -68,7 +70,7 @@ func (h *Host) spawn(ctx context.Context, recompile bool) (*process, error) {
 }
 
 func (h *Host) startProcess() (*process, error) {
-	program, err := ownProgram()
+	program, err := ownprogram.Path()
 	if err != nil {
 		return nil, err
 	}
@@ -98,15 +100,6 @@ func (h *Host) startProcess() (*process, error) {
 		close(p.exited)
 	})
 	return p, nil
-}
-
-// ownProgram prefers the name that still means this build after an upgrade has replaced the file.
-func ownProgram() (string, error) {
-	const running = "/proc/self/exe"
-	if _, err := os.Stat(running); err == nil {
-		return running, nil
-	}
-	return os.Executable()
 }
 
 func newEncoder(w io.Writer) *json.Encoder {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/seed-agents/seed-agents/app/internal/config"
 	"github.com/seed-agents/seed-agents/exec/script"
+	"github.com/seed-agents/seed-agents/exec/webtools"
 	"github.com/seed-agents/seed-agents/schema/replica"
 )
 
@@ -43,6 +44,9 @@ func Main(args []string) int {
 	}
 	if len(args) > 0 && args[0] == script.ChildCommand {
 		return script.RunChild()
+	}
+	if len(args) > 0 && args[0] == webtools.ChildCommand {
+		return webtools.RunChild()
 	}
 	root := rootCommand()
 	root.SilenceErrors, root.SilenceUsage = true, true

@@ -56,6 +56,8 @@ type Config struct {
 	// ExecBackendReplaced says that the reference server's backend was asked for.
 	ExecBackendReplaced bool
 
+	Web Web
+
 	Quotas  Quotas
 	Rates   Rates
 	Proxies throttle.Proxies
@@ -74,6 +76,9 @@ type Config struct {
 	// Ignored names the settings that were given and have no meaning here.
 	Ignored []string
 }
+
+// Web names the operator's servers for searching and for rendering pages. Each is optional.
+type Web struct{ SearchURL, CrawlerURL, CrawlerToken string }
 
 // Quotas limit what each account may hold. Zero means no limit.
 type Quotas struct {

@@ -71,6 +71,14 @@ func groups(c *Config) []group {
 				help: "how long a model may produce nothing before its request is tried again"},
 		}},
 		execGroup(c),
+		{"Web", []setting{
+			{name: "searxng-url", hint: "URL", set: webURL(&c.Web.SearchURL),
+				help: "SearXNG server for web_search"},
+			{name: "crawler-url", hint: "URL", set: webURL(&c.Web.CrawlerURL),
+				help: "Crawl4AI server for pages that need a browser"},
+			{name: "crawler-token", hint: "TOKEN", set: text(&c.Web.CrawlerToken),
+				help: "its bearer token"},
+		}},
 		{"Access", []setting{
 			{name: "allow-accounts", hint: "LIST", set: c.Accounts.parse,
 				help: "make the server public, for these account ids or * for anyone"},
@@ -130,7 +138,6 @@ func groups(c *Config) []group {
 // accepted so that whatever starts that server can start this one.
 var ignored = strings.Fields(`
 	activity-poll-interval-ms activity-page-size activity-max-pages
-	searxng-url crawler-url crawler-token
 	exec-image exec-dns exec-warm-pool exec-max-vms exec-pool-idle-ttl-secs exec-pool-max-age-secs
 	exec-memory-root-wait-secs exec-canary-secs min-free-disk-mib
 	default-prompt-url docs-account docs-account-file

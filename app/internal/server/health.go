@@ -38,6 +38,7 @@ func (s *server) health() api.Health {
 		HMServerURL: s.config.SiteURL, IPFSServerURL: s.config.GatewayURL, SubscriptionAuth: s.config.SubscriptionAuth,
 	}
 	s.reportSandbox(&h)
+	h.WebTools = api.WebTools{Search: s.config.Web.SearchURL != "", ReadBrowser: s.config.Web.CrawlerURL != ""}
 	report := func(status, problem string) {
 		h.Status, h.Problems = status, append(h.Problems, problem)
 	}

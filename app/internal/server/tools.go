@@ -8,6 +8,7 @@ import (
 	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/exec/toolbox"
 	"github.com/seed-agents/seed-agents/exec/verbs"
+	"github.com/seed-agents/seed-agents/exec/webtools"
 )
 
 // testTools is filled only in builds with a test tag.
@@ -16,10 +17,13 @@ var testTools tool.Set
 // tools registers what agents can use.
 func (s *server) tools(c *core) (tool.Set, *toolbox.Box) {
 	callables := toolbox.Config{DB: c.db}
+	reader, webSearch := s.webTools(c)
+	callables.Builtins = append(callables.Builtins, webSearch)
 	box := toolbox.New(callables)
 
 	addresses := s.fileAddresses(c)
 	addresses = append(addresses, box.Address(), verbs.Self(c.db, box.GrantedBuiltins))
+	addresses = append(addresses, webtools.Address(reader))
 	addresses = append(addresses, verbs.Thread(c.db), verbs.Run(c.db), verbs.Result(c.db), verbs.Ask())
 
 	box.Verbs = slices.Concat(verbs.Tools(addresses...), tool.Set{box.Call(), runtools.Delegate, runtools.Plan, status.Tool, runtools.Continue}, testTools)
