@@ -21,6 +21,7 @@ var backends = map[string]func(Config) (backend, error){
 		filter, err := seccomp.Filter()
 		return filtered{config, filter}, err
 	},
+	GVisor: newGVisor,
 }
 
 // filtered runs code on the host's kernel, behind a seccomp filter.

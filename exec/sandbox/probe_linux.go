@@ -60,6 +60,11 @@ func probe(config Config) (*host, Status) {
 	if status.Memory == ByPolling && !canWatchMemory(config) {
 		status.Memory = ByRlimit
 	}
+	if config.Backend == GVisor {
+		// Releases before 2023, as Debian 12's is, refuse a flag that ls passes to stat.
+		result, err := h.run(context.Background(), Command{Runtime: Shell, Code: "ls -d /", Timeout: bootTimeout})
+		status.Outdated = err == nil && strings.Contains(result.Stderr, "Invalid argument")
+	}
 	return h, status
 }
 

@@ -72,19 +72,27 @@ func mountAt(source, place string) error {
 	return unix.Mount(source, place, "", unix.MS_BIND|unix.MS_REC, "")
 }
 
-// onOwnThread runs work on a thread that does nothing else meanwhile, and ends the
-// thread if work has spoilt it. It is never the main thread, which cannot end.
-func onOwnThread(work func() (spoilt bool)) {
-	done := make(chan struct{})
+// onOwnThread runs start on a thread that then lives, and does nothing else, until release
+// is called. The thread ends there if start has spoilt it.
+func onOwnThread(start func() (spoilt bool, err error)) (release func(), err error) {
+	started, released := make(chan error), make(chan struct{})
 	go func() {
-		defer close(done)
 		runtime.LockOSThread()
 		if unix.Gettid() == os.Getpid() {
-			onOwnThread(work)
-		} else if work() {
+			// The main thread cannot end. While it is held here, another must be chosen.
+			defer runtime.UnlockOSThread()
+			var err error
+			release, err = onOwnThread(start)
+			started <- err
 			return
 		}
-		runtime.UnlockOSThread()
+		release = func() { close(released) }
+		spoilt, err := start()
+		started <- err
+		if <-released; !spoilt {
+			runtime.UnlockOSThread()
+		}
 	}()
-	<-done
+	err = <-started
+	return release, err
 }

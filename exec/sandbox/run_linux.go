@@ -69,11 +69,7 @@ func (h *host) run(caller context.Context, command Command) (result Result, err 
 			h.config.Log.Warn("a sandbox's cgroup is left until the next start", "error", err)
 		}
 	}()
-	// The kernel kills the sandbox when the thread that started it ends.
-	onOwnThread(func() (spoilt bool) {
-		result, spoilt, err = e.run(ctx)
-		return spoilt
-	})
+	result, err = e.run(ctx)
 	if caller.Err() != nil && (err != nil || result.Killed == KilledByCancel) {
 		return result, context.Cause(caller)
 	}
@@ -83,31 +79,36 @@ func (h *host) run(caller context.Context, command Command) (result Result, err 
 	return result, nil
 }
 
-func (e *execution) run(ctx context.Context) (result Result, staged bool, err error) {
+func (e *execution) run(ctx context.Context) (Result, error) {
 	l, err := e.plan(e.command, e.group)
 	defer l.close()
 	if err != nil {
-		return result, false, err
-	}
-	uid, _ := e.config.owner()
-	if staged, err = bringWithinReach(l.binds, uid); err != nil {
-		return result, staged, err
+		return Result{}, err
 	}
 	var g gate
 	if g, l.files[gateFD], err = newGate(); err != nil {
-		return result, staged, err
+		return Result{}, err
 	}
 	defer func() { _ = g.Close() }()
 	if err := e.openStreams(l); err != nil {
-		return result, staged, err
+		return Result{}, err
 	}
-	process := e.process(l, e.group)
-	if err := process.Start(); err != nil {
-		return result, staged, err
+	// The kernel kills the sandbox when the thread that started it ends.
+	var process *exec.Cmd
+	release, err := onOwnThread(func() (staged bool, err error) {
+		uid, _ := e.config.owner()
+		if staged, err = bringWithinReach(l.binds, uid); err != nil {
+			return staged, err
+		}
+		process = e.process(l, e.group)
+		return staged, process.Start()
+	})
+	defer release()
+	if err != nil {
+		return Result{}, err
 	}
 	l.close()
-	result, err = e.supervise(ctx, process, g)
-	return result, staged, err
+	return e.supervise(ctx, process, g)
 }
 
 // openStreams reads each pipe until the last process that holds it has gone.

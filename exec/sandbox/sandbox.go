@@ -104,6 +104,8 @@ type Status struct {
 	Memory, Processes, CPU string
 	// NoCgroup says why a limit is not enforced by a cgroup.
 	NoCgroup string
+	// Outdated says that gVisor is so old that some programs fail in it.
+	Outdated bool
 
 	// Reason and ReasonCode say why it is not available, and are fit for anyone to read.
 	Reason, ReasonCode string

@@ -12,12 +12,16 @@ import (
 )
 
 func serveCommand() *cobra.Command {
+	var selfCheck bool
 	command := &cobra.Command{
 		Use:     "seed-agents",
 		Long:    "seed-agents runs AI agents durably, in one SQLite file. Without a command it serves.",
 		Version: server.Version().Version,
 		Args:    noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if selfCheck {
+				return examine(command, checkSandbox)
+			}
 			c, err := loadConfig(command)
 			if err != nil {
 				return err
@@ -28,6 +32,7 @@ func serveCommand() *cobra.Command {
 		},
 	}
 	config.AddFlags(command.Flags())
+	command.Flags().BoolVar(&selfCheck, "exec-selfcheck", false, "try the code sandbox, and exit with 1 unless it works")
 	standardHelp := command.HelpFunc()
 	command.SetHelpFunc(func(asked *cobra.Command, args []string) {
 		standardHelp(asked, args)

@@ -1,4 +1,4 @@
-// Package doctor examines a server's files, key and replica, and says how to mend
+// Package doctor examines a server's files, key, replica and sandbox, and says how to mend
 // what is wrong. It takes no lock and no lease, and creates no local file, so it
 // can run beside the server.
 package doctor
@@ -51,6 +51,7 @@ func Examine(ctx context.Context, c *config.Config, report func(Finding)) {
 	}
 	e.masterKey(ctx)
 	e.replica(ctx)
+	ExamineSandbox(ctx, c, Note, report)
 }
 
 func (e *exam) ok(subject, format string, args ...any) {

@@ -24,6 +24,9 @@ func (s *server) openSandbox() {
 		case status.Available:
 			s.log.Info("code can run", "backend", status.Backend, "runtimes", status.Runtimes,
 				"memoryLimit", status.Memory, "processLimit", status.Processes, "cpuLimit", status.CPU)
+			if status.Outdated {
+				s.log.Warn("this gVisor is so old that ls fails in it; install a current release")
+			}
 		case status.ReasonCode == sandbox.CodeFailed:
 			s.log.Warn("code cannot run, so agents have no execute tool", "reason", status.Reason, "cause", status.Detail, "fix", status.Fix)
 		}

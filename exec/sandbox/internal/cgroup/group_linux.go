@@ -121,7 +121,10 @@ func (g *Group) Doors() (doors []*os.File, err error) {
 	return doors, nil
 }
 
-var someKilled = regexp.MustCompile(`(?m)^oom_kill [1-9]`)
+var (
+	someKilled  = regexp.MustCompile(`(?m)^oom_kill [1-9]`)
+	someRefused = regexp.MustCompile(`(?m)^max [1-9]`)
+)
 
 // OutOfMemory reports whether the kernel has killed one of its processes for memory.
 func (g *Group) OutOfMemory() bool {
@@ -131,6 +134,13 @@ func (g *Group) OutOfMemory() bool {
 			events = "memory.events"
 		}
 		return slices.Contains(at.controllers, Memory) && someKilled.MatchString(read(at.dir, events))
+	})
+}
+
+// OutOfProcesses reports whether it has been refused a process or a thread.
+func (g *Group) OutOfProcesses() bool {
+	return g != nil && slices.ContainsFunc(g.places, func(at place) bool {
+		return slices.Contains(at.controllers, Pids) && someRefused.MatchString(read(at.dir, "pids.events"))
 	})
 }
 
