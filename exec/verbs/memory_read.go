@@ -22,12 +22,13 @@ const (
 
 // Content comes last in these, so that an excerpt keeps the other fields.
 type fileOutput struct {
-	Summary   string `json:"summary"`
-	Path      string `json:"path"`
-	Size      int64  `json:"size"`
-	UpdatedAt int64  `json:"updatedAt"`
-	MimeType  string `json:"mimeType,omitempty"`
-	Encoding  string `json:"encoding"`
+	Summary    string `json:"summary"`
+	Path       string `json:"path"`
+	Size       int64  `json:"size"`
+	UpdatedAt  int64  `json:"updatedAt"`
+	MimeType   string `json:"mimeType,omitempty"`
+	Encoding   string `json:"encoding"`
+	LinkTarget string `json:"linkTarget,omitempty"`
 	textPage
 }
 
@@ -81,6 +82,9 @@ func (m memoryAddress) readFile(ctx context.Context, file memory.File, offset in
 		Summary: fmt.Sprintf("Read %s/%s (%d bytes)", memoryPrefix, file.Path, file.Size),
 		Path:    file.Path, Size: file.Size, UpdatedAt: file.UpdatedAt, MimeType: file.MimeType,
 		Encoding: api.EncodingBinary, textPage: page,
+	}
+	if output.LinkTarget = file.LinkTarget; file.LinkTarget != "" {
+		output.Summary = fmt.Sprintf("%s/%s is a symbolic link, which read does not follow", memoryPrefix, file.Path)
 	}
 	if page.Content != nil {
 		output.Encoding = api.EncodingUTF8

@@ -6,11 +6,13 @@ package housekeeping
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/files"
+	"github.com/seed-agents/seed-agents/schema/memory"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/envelope"
 )
@@ -32,6 +34,7 @@ type chore func(*database.Tx) (more bool, err error)
 var chores = []chore{
 	olderThan(replayLife, store.DropReplays),
 	olderThan(requestIDLife, store.DropRequestIDs),
+	memory.Sweep,
 	files.Sweep,
 }
 
@@ -61,7 +64,7 @@ func Install(ctx context.Context, q *queue.Queue) error {
 		Abandon: func(tx *database.Tx, _ sweep, _ error) error { return next(tx) },
 	})
 	return q.DB.Write(ctx, func(tx *database.Tx) error {
-		if err := files.DiscardInterrupted(tx); err != nil {
+		if err := errors.Join(files.DiscardInterrupted(tx), memory.AbandonInterrupted(tx)); err != nil {
 			return err
 		}
 		if scheduled, err := queue.Has(tx, sweep{}); err != nil || scheduled {

@@ -28,7 +28,7 @@ func (m Of) ListAll(q database.Reader, limit int) (Listing, error) {
 	entries, err := database.All(q, func(row database.Row) (api.AgentMemoryEntry, error) {
 		found, err := scanNode(row)
 		return found.AgentMemoryEntry, err
-	}, `SELECT `+nodeColumns+` FROM memory WHERE agent_id = ? ORDER BY path LIMIT ?`, m.AgentID, limit+1)
+	}, `SELECT `+nodeColumns+` FROM memory WHERE agent_id = ? AND `+live+` ORDER BY path LIMIT ?`, m.AgentID, limit+1)
 	return newListing(entries, limit), err
 }
 
@@ -49,15 +49,15 @@ func (m Of) List(q database.Reader, path string, offset int64, limit int) (Listi
 		found.EntryCount = children
 		return found.AgentMemoryEntry, err
 	}, `SELECT `+nodeColumns+`,
-			iif(content_id IS NULL, (SELECT count(*) FROM memory child WHERE child.agent_id = ?1 AND child.parent = memory.path), NULL)
-		FROM memory INDEXED BY memory_by_parent WHERE agent_id = ?1 AND parent = ?2 ORDER BY path LIMIT ?3 OFFSET ?4`,
+			iif(content_id IS NULL, (SELECT count(*) FROM memory child WHERE child.agent_id = ?1 AND child.parent = memory.path AND `+live+`), NULL)
+		FROM memory INDEXED BY memory_by_parent WHERE agent_id = ?1 AND parent = ?2 AND `+live+` ORDER BY path LIMIT ?3 OFFSET ?4`,
 		m.AgentID, path, limit+1, offset)
 	return newListing(entries, limit), err
 }
 
 // Totals sums up the whole memory.
 func (m Of) Totals(q database.Reader) (totals api.MemoryTotals, err error) {
-	err = q.QueryRow(`SELECT count(content_id), coalesce(sum(size), 0) FROM memory WHERE agent_id = ?`, m.AgentID).
+	err = q.QueryRow(`SELECT count(content_id), coalesce(sum(size), 0) FROM memory WHERE agent_id = ? AND `+live, m.AgentID).
 		Scan(&totals.Files, &totals.Bytes)
 	return totals, err
 }

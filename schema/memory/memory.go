@@ -1,18 +1,20 @@
 // Package memory is each agent's private tree of files, kept in the database.
 // Its functions take paths that CleanPath has returned.
 //
+// A symbolic link is a file whose content is its target. Nothing here follows one.
+//
 // Not for import outside this module.
 package memory
 
 import (
 	"bytes"
-	"errors"
+	"io/fs"
 	"net/http"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/files"
-	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
 )
 
@@ -35,17 +37,34 @@ var ErrIsDirectory = api.Errorf(http.StatusBadRequest, "Memory path is a directo
 // IsText reports whether data is valid UTF-8 without NUL.
 func IsText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }
 
+// The table also holds rows that a Batch has written ahead, or has removed and
+// not yet swept. These conditions keep them from everyone else.
+const (
+	uncommitted = `(SELECT id FROM memory_batches WHERE state != 'committed')`
+	arrived     = `(added_by = 0 OR added_by NOT IN ` + uncommitted + `)`
+	live        = arrived + ` AND (removed_by = 0 OR removed_by IN ` + uncommitted + `)`
+)
+
+// atOrBelow selects the path ?2 and all in it. "0" follows "/", so the range ends after the last of them.
+const atOrBelow = `path >= ?2 AND path < ?2 || '0' AND (path = ?2 OR path > ?2 || '/')`
+
 type node struct {
 	api.AgentMemoryEntry
 	contentID int64
+	mode      fs.FileMode
 }
 
-const nodeColumns = `path, coalesce(content_id, 0), size, updated_at`
+const nodeColumns = `path, coalesce(content_id, 0), size, updated_at, mode,
+	iif(is_link, (SELECT inline FROM contents WHERE id = content_id), '')`
 
 func scanNode(row database.Row, more ...any) (n node, err error) {
-	err = row.Scan(append([]any{&n.Path, &n.contentID, &n.Size, &n.UpdatedAt}, more...)...)
-	n.Type = api.EntryDir
-	if n.contentID != 0 {
+	err = row.Scan(append([]any{&n.Path, &n.contentID, &n.Size, &n.UpdatedAt, &n.mode, &n.LinkTarget}, more...)...)
+	switch {
+	case n.contentID == 0:
+		n.Type = api.EntryDir
+	case n.LinkTarget != "":
+		n.Type, n.LinkTarget = api.EntryFile, strings.ToValidUTF8(n.LinkTarget, "\uFFFD")
+	default:
 		n.Type, n.MimeType = api.EntryFile, MimeType(n.Path)
 	}
 	return n, err
@@ -57,7 +76,7 @@ func (m Of) find(q database.Reader, path string) (node, error) {
 		return node{AgentMemoryEntry: api.AgentMemoryEntry{Type: api.EntryDir}}, nil
 	}
 	return database.One(q, func(row database.Row) (node, error) { return scanNode(row) }, nil,
-		`SELECT `+nodeColumns+` FROM memory WHERE agent_id = ? AND path = ?`, m.AgentID, path)
+		`SELECT `+nodeColumns+` FROM memory WHERE agent_id = ? AND path = ? AND `+live, m.AgentID, path)
 }
 
 // Open finds a file.
@@ -78,20 +97,18 @@ func (m Of) Open(q database.Reader, path string) (File, error) {
 // Delete removes a file, or a directory with all that is in it, and reports
 // whether there was one.
 func (m Of) Delete(tx *database.Tx, path string) (bool, error) {
-	deleted, err := tx.Change(`DELETE FROM memory WHERE agent_id = ? AND path = ?`, m.AgentID, path)
-	if deleted == 0 {
+	if found, err := m.find(tx, path); err != nil || found.Type == "" {
 		return false, err
 	}
-	store.HintAgent(tx, m.Owner, m.AgentID, api.HintAgentMemoryChanged)
-	// "0" follows "/", so this range holds exactly the paths below.
-	return true, errors.Join(err,
-		tx.Exec(`DELETE FROM memory WHERE agent_id = ? AND path > ? AND path < ?`, m.AgentID, path+"/", path+"0"))
+	if err := tx.Exec(`DELETE FROM memory WHERE agent_id = ?1 AND `+atOrBelow+` AND `+arrived, m.AgentID, path); err != nil {
+		return false, err
+	}
+	_, err := m.changed(tx, path)
+	return true, err
 }
 
 // ChangedAt returns when a file, or anything in a directory, was last written.
 // It is zero if nothing is at path.
 func (m Of) ChangedAt(q database.Reader, path string) (int64, error) {
-	return database.Value[int64](q, `
-		SELECT coalesce(max(updated_at), 0) FROM memory WHERE agent_id = ?1 AND (path = ?2 OR path > ?2 || '/' AND path < ?2 || '0')`,
-		m.AgentID, path)
+	return database.Value[int64](q, `SELECT coalesce(max(updated_at), 0) FROM memory WHERE agent_id = ?1 AND `+atOrBelow+` AND `+live, m.AgentID, path)
 }

@@ -3,14 +3,15 @@ package memory
 import (
 	"context"
 	"io"
+	"io/fs"
+	"time"
 
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/files"
-	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
 )
 
-// MaxFileBytes is the largest file that an upload or a download may bring.
+// MaxFileBytes is the largest file that an upload, a download or code may bring.
 const MaxFileBytes = 2 << 30
 
 // Stage stores source for a Write at path. It first fails as that Write would
@@ -26,58 +27,74 @@ func (m Of) Stage(ctx context.Context, db *database.DB, path string, size int64,
 // Room returns the quota for a write at path. It fails if path cannot hold a
 // file, or if size more bytes will not fit.
 func (m Of) Room(q database.Reader, path string, size int64) (files.Quota, error) {
-	quota, _, err := m.place(q, path)
+	at, err := m.place(q, path)
 	if err != nil {
-		return quota, err
+		return at.quota, err
 	}
-	return quota, quota.CheckSize(q, size)
+	return at.quota, at.quota.CheckSize(q, size)
 }
 
-// Write creates or replaces a file, and creates its parents.
+// Write creates or replaces a file, and creates its parents. A file keeps its
+// mode, and a link gives way to a plain file.
 func (m Of) Write(tx *database.Tx, path string, content files.Staged) (api.AgentMemoryEntry, error) {
 	entry := api.AgentMemoryEntry{Path: path, Type: api.EntryFile, Size: content.Size, UpdatedAt: tx.Now, MimeType: MimeType(path)}
-	quota, missing, err := m.place(tx, path)
+	at, err := m.place(tx, path)
 	if err != nil {
 		return entry, err
 	}
-	contentID, err := content.Keep(tx, quota)
+	contentID, err := content.Keep(tx, at.quota)
 	if err != nil {
 		return entry, err
 	}
-	for _, directory := range missing {
-		err := tx.Exec(`INSERT INTO memory (agent_id, path, parent, size, updated_at, account) VALUES (?, ?, ?, 0, ?, ?)`,
-			m.AgentID, directory, parentOf(directory), tx.Now, m.Owner)
-		if err != nil {
+	now := time.UnixMilli(tx.Now).UnixNano()
+	written := []Entry{{Path: path, Mode: at.mode, Size: content.Size, ModTime: now, Version: Version(contentID)}}
+	for _, directory := range at.missing {
+		written = append(written, Entry{Path: directory, Mode: directoryMode, ModTime: now, Version: Directory})
+	}
+	for _, one := range written {
+		if err := tx.Exec(`DELETE FROM memory WHERE agent_id = ? AND path = ? AND `+arrived, m.AgentID, one.Path); err != nil {
+			return entry, err
+		}
+		if err := m.insert(tx, one, 0); err != nil {
 			return entry, err
 		}
 	}
-	store.HintAgent(tx, m.Owner, m.AgentID, api.HintAgentMemoryChanged)
-	return entry, tx.Exec(`
-		INSERT INTO memory (agent_id, path, parent, content_id, size, updated_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-		ON CONFLICT DO UPDATE SET content_id = ?4, size = ?5, updated_at = ?6`,
-		m.AgentID, path, parentOf(path), contentID, content.Size, tx.Now)
+	_, err = m.changed(tx, path)
+	return entry, err
 }
 
-// place returns the quota for a file at path, and the directories that it needs
-// and lacks. It fails if a directory is at path, or a file is in the way.
-func (m Of) place(q database.Reader, path string) (quota files.Quota, missing []string, err error) {
-	quota = files.Quota{Account: m.Owner, MiB: m.QuotaMiB}
+// placement is what a file at some path needs.
+type placement struct {
+	quota files.Quota
+	// missing is the directories above it that do not exist.
+	missing []string
+	mode    fs.FileMode
+}
+
+// place fails if a directory is at path, or a file is in the way.
+func (m Of) place(q database.Reader, path string) (placement, error) {
+	p := placement{quota: m.quota(), mode: fileMode}
 	for at := path; at != ""; at = parentOf(at) {
 		found, err := m.find(q, at)
 		switch {
 		case err != nil:
-			return quota, nil, err
+			return p, err
 		case found.Type == api.EntryDir && at == path:
-			return quota, nil, badPath("%s is a directory; delete it before writing a file there", path)
+			return p, badPath("%s is a directory; delete it before writing a file there", path)
+		case found.LinkTarget != "" && at != path:
+			return p, badPath("%s is inside %s, which is a link to %s; only code follows links", path, at, found.LinkTarget)
 		case found.Type == api.EntryFile && at != path:
-			return quota, nil, badPath("%s is inside %s, which is a file", path, at)
+			return p, badPath("%s is inside %s, which is a file", path, at)
 		case found.Type != "":
-			quota.Credit += found.Size
-			return quota, missing, nil
+			if found.Type == api.EntryFile && found.LinkTarget == "" {
+				p.mode = found.mode
+			}
+			p.quota.Credit += found.Size
+			return p, nil
 		case at != path:
-			missing = append(missing, at)
+			p.missing = append(p.missing, at)
 		}
-		quota.Credit -= files.EntryCost
+		p.quota.Credit -= files.EntryCost
 	}
-	return quota, missing, nil
+	return p, nil
 }

@@ -20,6 +20,8 @@ type AgentMemoryEntry struct {
 	UpdatedAt  int64  `json:"updatedAt"`
 	MimeType   string `json:"mimeType,omitempty"`
 	EntryCount *int   `json:"entryCount,omitempty"` // Directories in ListAgentMemoryDir only.
+	// LinkTarget marks a symbolic link, which is listed and read as a file that holds its target.
+	LinkTarget string `json:"linkTarget,omitempty"`
 }
 
 // AgentMemoryFile is a file with its content.
@@ -32,6 +34,8 @@ type AgentMemoryFile struct {
 	Content   *string `json:"content,omitempty"` // Set, even if empty, with EncodingUTF8.
 	Data      []byte  `json:"data,omitempty"`    // Set with EncodingBinary.
 	Offset    int64   `json:"offset,omitempty"`  // Where Data starts in the file.
+	// LinkTarget is as in AgentMemoryEntry.
+	LinkTarget string `json:"linkTarget,omitempty"`
 }
 
 // MemoryTotals sums up an agent's whole memory.

@@ -52,7 +52,7 @@ func readAgentMemoryFile(c *call, r *api.ReadAgentMemoryFile) (*api.ReadAgentMem
 	if err != nil {
 		return nil, err
 	}
-	file := api.AgentMemoryFile{Path: path, Size: found.Size, UpdatedAt: found.UpdatedAt, MimeType: found.MimeType}
+	file := api.AgentMemoryFile{Path: path, Size: found.Size, UpdatedAt: found.UpdatedAt, MimeType: found.MimeType, LinkTarget: found.LinkTarget}
 	if r.Offset != nil {
 		file.Offset = *r.Offset
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/dagcbor"
 )
 
 // A session's report covers its latest events and runs.
@@ -25,7 +26,7 @@ type SessionReport struct {
 		ModelGapMs int64 `json:"modelGapMs"`
 		IdleMs     int64 `json:"idleMs"`
 		ToolMs     int64 `json:"toolMs"`
-		// Clients expect these two, and no sandbox boots here.
+		// A boot is the time that an execute call took to ready its workspace and sandbox.
 		ExecBootMs    int64 `json:"execBootMs"`
 		ExecBootCount int64 `json:"execBootCount"`
 	} `json:"totals"`
@@ -84,6 +85,17 @@ func (r *SessionReport) addRun(run store.Run) {
 	r.Runs = append(r.Runs, report)
 }
 
+// addBoot knows execute's output by its field, since the event may bear the name of call.
+func (r *SessionReport) addBoot(output dagcbor.Raw) {
+	var execute struct {
+		BootMs *int64 `json:"bootMs"`
+	}
+	if dagcbor.Unmarshal(output, &execute) == nil && execute.BootMs != nil {
+		r.Totals.ExecBootMs += *execute.BootMs
+		r.Totals.ExecBootCount++
+	}
+}
+
 // addEvent charges the time since the previous event to whoever ended it.
 func (r *SessionReport) addEvent(event api.SessionEvent, payload api.Payload) {
 	var gap int64
@@ -97,6 +109,7 @@ func (r *SessionReport) addEvent(event api.SessionEvent, payload api.Payload) {
 		tool, ms := r.Tools[payload.Name], payload.Meta.DurationMs
 		r.Tools[payload.Name] = toolReport{tool.Count + 1, tool.TotalMs + ms, max(tool.MaxMs, ms)}
 		r.Totals.ToolMs += ms
+		r.addBoot(payload.Output)
 	case payload.Role == api.RoleUser || payload.Actor == api.ActorUser:
 		r.Totals.IdleMs += gap
 	default:
