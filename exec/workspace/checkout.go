@@ -23,8 +23,7 @@ type Checkout struct {
 	limit, freeAtStart int64
 
 	// indexed says that the folder's index is true, so that it can serve again.
-	indexed bool
-	// exceeded is why Watch stopped the code.
+	indexed  bool
 	exceeded error
 	edits    []*edit
 	report   Report
@@ -97,8 +96,15 @@ func (c *Checkout) MaxFileBytes() int64 {
 	return c.limit + slack
 }
 
-// Changed reports whether Stage found anything to commit.
-func (c *Checkout) Changed() bool { return len(c.edits) > 0 }
+// Exceeded is the cause with which Watch ended its context, if it did.
+func (c *Checkout) Exceeded() error { return c.exceeded }
+
+// Revert is Stage for a call whose changes are not wanted. It keeps the folder warm.
+func (c *Checkout) Revert(ctx context.Context) {
+	s := scan{folder: c.folder, pool: c.pool, ctx: ctx}
+	c.indexed = c.exceeded == nil && s.run() == nil && c.folder.cost <= c.limit && c.folder.entries <= MaxEntries
+	c.edits = s.edits
+}
 
 // Stage finds what the code changed, and writes all but a little of it ahead. No
 // process of the code may be left. It fails only if ctx ends: what keeps the
