@@ -74,7 +74,7 @@ func (r *Runner) PlanAuthored(call tool.Call, runtime, source string, checkOutpu
 	}
 	return a.operation(judge, func(report workspace.Report) any {
 		output := authoredOutput{
-			Summary: summarize("Ran "+call.Name, 0, report), DurationMs: (a.readying + a.result.Duration).Milliseconds(),
+			Summary: summarize("Ran "+call.Name, 0, report), DurationMs: a.took.Milliseconds(),
 			Result: a.result.Value, Logs: strings.TrimSpace(a.result.Stdout), ChangedFiles: report.Changed, remarks: remarksOn(report),
 		}
 		if report.ChangedTotal > len(report.Changed) {

@@ -111,7 +111,7 @@ func (r *Runner) planExecute(call tool.Call) (tool.Operation, error) {
 			Summary:  summarize(in.Description, a.result.ExitCode, report),
 			ExitCode: a.result.ExitCode, Success: a.result.ExitCode == 0 && report.Unsaved == nil,
 			Stdout: a.result.Stdout, Stderr: a.result.Stderr, Truncated: a.result.Truncated,
-			DurationMs: (a.readying + a.result.Duration).Milliseconds(), BootMs: (a.readying + a.result.Boot).Milliseconds(),
+			DurationMs: a.took.Milliseconds(), BootMs: (a.readying + a.result.Boot).Milliseconds(),
 			ChangedFiles: append([]workspace.FileChange{}, report.Changed...), ChangedFilesTotal: report.ChangedTotal, remarks: remarksOn(report),
 		}
 	}), nil

@@ -51,9 +51,9 @@ type attempt struct {
 
 	endTurn, endSlot func()
 	checkout         *workspace.Checkout
-	// readying is the time that the checkout took.
-	readying time.Duration
-	result   sandbox.Result
+	// readying is the time that the checkout took, and took adds the code and the staging.
+	readying, took time.Duration
+	result         sandbox.Result
 }
 
 func (r *Runner) attempt(call tool.Call, label string, command sandbox.Command) *attempt {
@@ -69,11 +69,12 @@ func (a *attempt) operation(judge func() error, output func(workspace.Report) an
 		// waiting is known not to have run.
 		Prepare: func(ctx context.Context) ([]byte, error) { return nil, a.ready(ctx) },
 		Perform: func(ctx context.Context, _ []byte) (any, error) {
-			err := a.ready(ctx)
-			if err == nil {
-				err = a.run(ctx)
+			if err := a.ready(ctx); err != nil {
+				return nil, err
 			}
-			if err != nil {
+			began := time.Now()
+			defer func() { a.took = a.readying + time.Since(began) }()
+			if err := a.run(ctx); err != nil {
 				return nil, err
 			}
 			if err := judge(); err != nil {

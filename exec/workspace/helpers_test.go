@@ -238,7 +238,7 @@ func (d *desk) wantNoLeftovers() {
 
 func (d *desk) awaitFolders(want int) {
 	d.Helper()
-	d.pool.deleting.Wait()
+	d.pool.awaitDeletions(d.Context())
 	left, err := os.ReadDir(d.pool.config.Dir)
 	d.check(err)
 	d.wantEqual("the number of folders", len(left), want)

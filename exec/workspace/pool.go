@@ -67,10 +67,12 @@ type Pool struct {
 	// idle is in the order of last use.
 	idle []*folder
 	lent map[*folder]bool // whether each may come back
+	// doomed is the folders to delete, and deleted closes when it is next empty.
+	doomed  []string
+	deleted chan struct{}
 
-	ctx      context.Context
-	stop     context.CancelFunc
-	deleting sync.WaitGroup
+	ctx  context.Context
+	stop context.CancelFunc
 }
 
 // NewPool starts to delete the folders of earlier processes, which may have been
@@ -79,11 +81,11 @@ func NewPool(config Config) *Pool {
 	p := &Pool{config: config, lent: map[*folder]bool{}}
 	p.ctx, p.stop = context.WithCancel(context.Background())
 	left, _ := os.ReadDir(config.Dir) // a Dir that cannot be used fails the first checkout
-	p.deleting.Go(func() {
-		for _, entry := range left {
-			p.delete(filepath.Join(config.Dir, entry.Name()))
-		}
-	})
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, entry := range left {
+		p.deleteLaterLocked(filepath.Join(config.Dir, entry.Name()))
+	}
 	return p
 }
 
@@ -95,7 +97,7 @@ func (p *Pool) Close() {
 		f.expiry.Stop()
 	}
 	p.mu.Unlock()
-	p.deleting.Wait()
+	p.awaitDeletions(context.Background())
 }
 
 // Turn waits until a call may check out its agent's memory. The calls of one
@@ -170,7 +172,7 @@ func (p *Pool) giveBack(f *folder, trusted bool) {
 	wanted := p.lent[f]
 	delete(p.lent, f)
 	if !trusted || !wanted || p.ctx.Err() != nil {
-		p.deleteLaterLocked(f)
+		p.deleteLaterLocked(f.path)
 		return
 	}
 	f.expiry = time.AfterFunc(idleTime, func() {
@@ -192,35 +194,4 @@ func (p *Pool) giveBack(f *folder, trusted bool) {
 		count, total = count-1, usage{total.entries - oldest.entries, total.cost - oldest.cost}
 		return true
 	})
-}
-
-// evictLocked asks about the idle folders from the oldest on.
-func (p *Pool) evictLocked(goes func(*folder) bool) {
-	var kept []*folder
-	for _, f := range p.idle {
-		if goes(f) {
-			f.expiry.Stop()
-			p.deleteLaterLocked(f)
-		} else {
-			kept = append(kept, f)
-		}
-	}
-	p.idle = kept
-}
-
-func (p *Pool) deleteLaterLocked(f *folder) {
-	if path := f.path; p.ctx.Err() == nil {
-		p.deleting.Go(func() { p.delete(path) })
-	}
-}
-
-func (p *Pool) delete(path string) {
-	parent, err := openTop(filepath.Dir(path))
-	if err == nil {
-		defer parent.close()
-		err = parent.removeAll(p.ctx, filepath.Base(path))
-	}
-	if err != nil && !os.IsNotExist(err) && p.ctx.Err() == nil {
-		p.config.Log.Warn("cannot delete a workspace; the next start tries again", "folder", path, "error", err)
-	}
 }

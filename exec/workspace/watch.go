@@ -123,20 +123,3 @@ func (p *Pool) checkRoom(more int64) (free int64, err error) {
 	}
 	return free, fmt.Errorf("the server's disk would be left with less than the %d MiB that it keeps free (--min-free-disk-mib)", p.config.MinFreeMiB)
 }
-
-// makeRoom deletes idle folders, oldest first, until checkRoom passes.
-func (p *Pool) makeRoom(ctx context.Context, more int64) error {
-	for ctx.Err() == nil {
-		_, err := p.checkRoom(more)
-		if err == nil {
-			return nil
-		}
-		oldest := p.takeIdle(func(f *folder) bool { return f == p.idle[0] })
-		if oldest == nil {
-			return err
-		}
-		p.delete(oldest.path)
-		p.giveBack(oldest, false)
-	}
-	return ctx.Err()
-}

@@ -41,6 +41,7 @@ var moments = map[string]moment{
 	atScriptCall: {reach: duringScriptCall, workload: treesWorkload},
 	atScriptWork: {reach: amidScripts, workload: treesWorkload},
 	atReserved:   {reach: duringReservedRequest, workload: budgetsWorkload},
+	atCode:       {reach: duringCode, workload: executeWorkload},
 
 	atUpload: {reach: duringRequest("an upload", isUpload), needsStore: true},
 	atUpkeep: {reach: duringRequest("a merge or an expiry", isUpkeep), needsStore: true},

@@ -107,7 +107,8 @@ func (w *world) close() {
 func (w *world) addMachine() *machine {
 	m := &machine{Server: harness.NewServer(w.Binary, filepath.Join(w.Dir, fmt.Sprint("machine-", len(w.machines))),
 		"--litestream-config", filepath.Join(w.Dir, "litestream.yml"), "--durability", w.Durability,
-		"--lease-ttl-secs=1", "--replica-wait-secs=1")}
+		"--lease-ttl-secs=1", "--replica-wait-secs=1",
+		"--allow-private-network")} // for code to reach the receiver
 	m.Env = []string{"SEED_AGENTS_MASTER_KEY=" + w.masterKey, "TEST_EFFECT_PORT=" + w.receiver.port()}
 	replicaURL := "file://" + filepath.Join(w.Dir, "replica")
 	if w.Store != nil {

@@ -55,6 +55,7 @@ type Config struct {
 	Exec sandbox.Config
 	// ExecBackendReplaced says that the reference server's backend was asked for.
 	ExecBackendReplaced bool
+	MinFreeDiskMiB      int
 
 	Web Web
 

@@ -37,6 +37,8 @@ func execGroup(c *Config) group {
 			help: "calls that run at once, shared fairly between accounts (default the cores, at least 4)"},
 		{name: "exec-acquire-wait-secs", hint: "N", fallback: "300", set: duration(&e.AcquireWait, time.Second, 1, 86_400),
 			help: "how long a call waits for its turn before it fails"},
+		{name: "min-free-disk-mib", hint: "N", fallback: "512", set: number(&c.MinFreeDiskMiB, 0, 1<<30),
+			help: "room that code must leave on the data folder's disk"},
 	}}
 }
 

@@ -139,7 +139,7 @@ func groups(c *Config) []group {
 var ignored = strings.Fields(`
 	activity-poll-interval-ms activity-page-size activity-max-pages
 	exec-image exec-dns exec-warm-pool exec-max-vms exec-pool-idle-ttl-secs exec-pool-max-age-secs
-	exec-memory-root-wait-secs exec-canary-secs min-free-disk-mib
+	exec-memory-root-wait-secs exec-canary-secs
 	default-prompt-url docs-account docs-account-file
 	sqlite-cache-mib sqlite-mmap-mib sqlite-wal-limit-mib tool-output-store-limit-kib
 	retention retention-durable-idle-days retention-journal-days retention-mib-per-sec

@@ -12,6 +12,8 @@ import (
 	"github.com/seed-agents/seed-agents/app/internal/httpapi"
 	"github.com/seed-agents/seed-agents/app/internal/hub"
 	"github.com/seed-agents/seed-agents/app/internal/throttle"
+	"github.com/seed-agents/seed-agents/exec/execute"
+	"github.com/seed-agents/seed-agents/exec/workspace"
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/jobs/runs"
 	"github.com/seed-agents/seed-agents/schema/database"
@@ -31,6 +33,9 @@ type core struct {
 	backend *httpapi.Backend
 	// web reaches the addresses that callers and models choose.
 	web *http.Client
+
+	workspaces *workspace.Pool // nil until it has been made
+	code       *execute.Runner
 	// site is the operator's Hypermedia site.
 	site *site.Client
 }
@@ -53,6 +58,9 @@ func (s *server) openCore(ctx context.Context, key secrets.Key) (*core, error) {
 		db.OnCommit = s.replicator.Touch
 	}
 	s.core.Store(c)
+	if err := s.openWorkspaces(c); err != nil {
+		return nil, err
+	}
 
 	vault, err := s.openVault(ctx, db, key)
 	if err != nil {
@@ -116,6 +124,9 @@ func (c *core) close(ctx context.Context, drainRequests func(context.Context)) e
 	ending.Wait()
 	if c.engine != nil {
 		c.engine.Close()
+	}
+	if c.workspaces != nil {
+		c.workspaces.Close()
 	}
 	return c.db.Close()
 }

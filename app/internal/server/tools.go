@@ -19,6 +19,7 @@ func (s *server) tools(c *core) (tool.Set, *toolbox.Box) {
 	callables := toolbox.Config{DB: c.db}
 	reader, webSearch := s.webTools(c)
 	callables.Builtins = append(callables.Builtins, webSearch)
+	callables.Sources, callables.Runner = append(callables.Sources, c.code), c.code
 	box := toolbox.New(callables)
 
 	addresses := s.fileAddresses(c)

@@ -1,0 +1,18 @@
+package crash
+
+import (
+	"testing"
+
+	"github.com/seed-agents/seed-agents/integration/fakes3"
+)
+
+func TestCrashesAmidCode(t *testing.T) {
+	t.Parallel()
+	fakes3.RequireProgram(t, "bwrap")
+	report := run(t, Config{
+		Store: fakes3.Start(t), Durability: "replica", Workloads: []string{executeWorkload},
+		Kills: 5, Wipes: 1, KillAt: []string{atCode}, WipeAt: []string{atCode},
+	})
+	report.require("code calls interrupted")
+	wantClean(t, report)
+}
