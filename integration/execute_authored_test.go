@@ -72,9 +72,7 @@ func TestAuthoredToolsRun(t *testing.T) {
 				sample.broken: "exit code 1", sample.headless: "The tool must", sample.large: "output schema",
 			} {
 				tr.saveCode("faulty", language, source, `{"type":"number"}`)
-				failure := tr.startCode("faulty", object{})().Error
-				t.Log(failure)
-				wantMention(t, failure, want)
+				wantMention(t, tr.startCode("faulty", object{})().Error, want)
 				call(tr.user, &api.DeleteAgentTool{AgentID: tr.agentID, Name: "faulty"})
 			}
 			wantSame(t, "memory and the workspace", tr.memoryPaths()+tr.shell("ls"), "")
