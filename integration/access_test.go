@@ -96,6 +96,10 @@ func accessRows(e *estate) []accessRow {
 		{api.DeleteSigningIdentity{Name: identity}, ownersThing},
 		{api.DeleteSecret{Name: "owners"}, ownersThing},
 		{api.DeleteModelProvider{Name: "owners"}, ownersThing},
+		{api.ListMcpServers{}, anyone},
+		{api.SetMcpServer{Name: "mine", Config: api.McpServerConfig{URL: harness.NoSite}}, anyone},
+		{api.RefreshMcpServer{Name: "owners"}, ownersThing},
+		{api.DeleteMcpServer{Name: "owners"}, ownersThing},
 		{api.RevokeSigner{SignerID: e.signer}, anyone}, // for the caller's account alone, as checked below
 
 		{api.GetAgent{AgentID: agent}, levelRead},
@@ -175,6 +179,7 @@ func newEstate(t *testing.T, server *harness.Server, role, webPage string) *esta
 	call(e.user, &api.WriteAgentMemoryFile{AgentID: e.agentID, Path: "file", Content: []byte("x")})
 	call(e.user, &api.SetSecret{Name: "owners", Value: []byte("x")})
 	call(e.user, &api.SetModelProvider{Name: "owners", Provider: api.ModelProviderConfig{Type: "custom"}})
+	call(e.user, &api.SetMcpServer{Name: "owners", Config: api.McpServerConfig{URL: harness.NoSite}})
 	device := newUser(t, server)
 	e.signer = call(device, &api.RegisterSigner{Capability: e.capabilityFor(e.key, device.key)}).SignerID
 

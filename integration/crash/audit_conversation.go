@@ -135,7 +135,7 @@ func (c *conversation) judge(meant call, key string, result api.Payload, happene
 	case result.Error == "" && meant.Class == atomicClass:
 		return "succeeded", len(happened) == 1 && happened[0].body == meant.Label
 	case result.Error == "":
-		receipt := field(result.Output, "receipt")
+		receipt := field(result.Output, "receipt") + field(result.Output, "text") // the latter from MCP
 		return "succeeded", slices.ContainsFunc(happened, func(d delivery) bool { return d.receipt == receipt && d.key == key })
 	case strings.Contains(result.Error, saysNoEffect):
 		return "ended with no effect", cutShort && (len(happened) == 0 || meant.Class == repeatable)

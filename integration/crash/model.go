@@ -41,6 +41,9 @@ func (c call) request() fakemodel.Call {
 	if c.Class == atomicClass {
 		return fakemodel.ToolCall("write", map[string]string{"address": "~/memory/" + c.path(), "content": c.Label}).Calls[0]
 	}
+	if isOfMcp(c.Label) {
+		return fakemodel.ToolCall(mcpWorkload+"__"+c.Class, map[string]string{"label": c.Label}).Calls[0]
+	}
 	return fakemodel.ToolCall("test_effect_"+c.Class, map[string]string{"label": c.Label}).Calls[0]
 }
 

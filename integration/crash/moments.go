@@ -34,9 +34,9 @@ type moment struct {
 var moments = map[string]moment{
 	atWork:     {reach: afterWork},
 	atTime:     {reach: afterTime},
-	repeatable: {reach: duringEffect(repeatable), workload: turnsWorkload},
-	keyed:      {reach: duringEffect(keyed), workload: turnsWorkload},
-	unsafe:     {reach: duringEffect(unsafe), workload: turnsWorkload},
+	repeatable: {reach: duringEffect(turnsWorkload, repeatable), workload: turnsWorkload},
+	keyed:      {reach: duringEffect(turnsWorkload, keyed), workload: turnsWorkload},
+	unsafe:     {reach: duringEffect(turnsWorkload, unsafe), workload: turnsWorkload},
 
 	atScriptCall: {reach: duringScriptCall, workload: treesWorkload},
 	atScriptWork: {reach: amidScripts, workload: treesWorkload},
@@ -69,10 +69,10 @@ func afterTime(w *world, strike func() error) error {
 	return strike()
 }
 
-// duringEffect holds a call of the turns workload, which nothing else cuts short.
-func duringEffect(class string) func(*world, func() error) error {
+// duringEffect holds a call of a workload whose calls nothing else cuts short.
+func duringEffect(workload, class string) func(*world, func() error) error {
 	return func(w *world, strike func() error) error {
-		h := w.receiver.hold(func(d delivery) bool { return d.class == class && strings.HasPrefix(d.label, turnsWorkload) })
+		h := w.receiver.hold(func(d delivery) bool { return d.class == class && strings.HasPrefix(d.label, workload) })
 		defer h.release()
 		if err := w.await("a call of class "+class, h.arrived); err != nil {
 			return err

@@ -102,16 +102,21 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 	query := request.URL.Query()
 	d := &delivery{class: query.Get("class"), label: query.Get("label"), key: query.Get("key"), body: string(body)}
+	r.take(request.Context(), d)
+	_, _ = io.WriteString(w, d.receipt)
+}
+
+// take records d, and returns when it may be answered. ctx ends when its sender goes away.
+func (r *receiver) take(ctx context.Context, d *delivery) {
 	if h := r.record(d); h == nil {
-		pause(request.Context(), rand.N(20*time.Millisecond)) // room for a kill
+		pause(ctx, rand.N(20*time.Millisecond)) // room for a kill
 	} else {
 		defer h.held.Add(-1)
-		h.keep(request.Context())
+		h.keep(ctx)
 	}
 	r.mu.Lock()
-	d.cut = request.Context().Err() != nil
+	d.cut = ctx.Err() != nil
 	r.mu.Unlock()
-	_, _ = io.WriteString(w, d.receipt)
 }
 
 // record returns the hold that d falls under, if any.

@@ -47,16 +47,22 @@ func (s *Server) Wipe() error {
 	return os.RemoveAll(s.DataDir)
 }
 
-// killAndWait ends processes that are not ours to reap, so it has to poll.
 func killAndWait(processes []*os.Process) {
 	for _, process := range processes {
-		if errors.Is(process.Kill(), os.ErrProcessDone) {
-			continue
-		}
-		for deadline := time.Now().Add(Patience); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-			if running, _ := stateOf(process.Pid); !running {
-				break
-			}
+		if !errors.Is(process.Kill(), os.ErrProcessDone) {
+			_ = AwaitExit(process.Pid)
 		}
 	}
+}
+
+// AwaitExit waits until none of the processes runs. They are not ours to reap, so it has to poll.
+func AwaitExit(pids ...int) error {
+	for deadline := time.Now().Add(Patience); len(pids) > 0; {
+		if running, _ := stateOf(pids[0]); !running {
+			pids = pids[1:]
+		} else if time.Sleep(time.Millisecond); time.Now().After(deadline) {
+			return errors.New("the process " + strconv.Itoa(pids[0]) + " is still running")
+		}
+	}
+	return nil
 }

@@ -15,6 +15,7 @@ import (
 const (
 	maxBytes      = 100 << 20
 	maxPerSession = 200
+	maxByTools    = 5000
 )
 
 // Of names one session's attachments.
@@ -22,6 +23,8 @@ type Of struct {
 	Owner, SessionID string
 	// QuotaMiB is the owner's storage quota, or zero for none.
 	QuotaMiB int
+	// ByTool is for files that tools return, which have a limit of their own.
+	ByTool bool
 }
 
 func (a Of) quota() files.Quota {
@@ -34,11 +37,11 @@ func (a Of) Room(q database.Reader, size int64) (files.Quota, error) {
 	if size > maxBytes {
 		return files.Quota{}, api.Errorf(http.StatusRequestEntityTooLarge, "The attachment has %d bytes, and the limit is %d", size, maxBytes)
 	}
-	count, err := database.Value[int](q, `SELECT count(*) FROM attachments WHERE session_id = ?`, a.SessionID)
+	count, err := database.Value[int](q, `SELECT count(*) FROM attachments WHERE session_id = ? AND by_tool = ?`, a.SessionID, a.ByTool)
 	if err != nil {
 		return files.Quota{}, err
 	}
-	if count >= maxPerSession {
+	if count >= maxByTools || count >= maxPerSession && !a.ByTool {
 		return files.Quota{}, api.Errorf(http.StatusRequestEntityTooLarge, "This session has %d attachments, which is the limit", count)
 	}
 	return a.quota(), a.quota().CheckSize(q, size)
@@ -63,8 +66,8 @@ func (a Of) Add(tx *database.Tx, id, name, mimeType string, content files.Staged
 	if err != nil {
 		return info, err
 	}
-	return info, tx.Exec(`INSERT INTO attachments VALUES (?, ?, ?, ?, ?, ?, ?)`,
-		info.SessionID, info.ID, info.Name, info.MimeType, contentID, info.Size, info.CreatedAt)
+	return info, tx.Exec(`INSERT INTO attachments VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+		info.SessionID, info.ID, info.Name, info.MimeType, contentID, info.Size, info.CreatedAt, a.ByTool)
 }
 
 // Copy gives the session one of another's attachments. They share its bytes.

@@ -1,4 +1,4 @@
-// Package attachments is the files that people add to a session. An attachment
+// Package attachments is the files that people and tools add to a session. An attachment
 // is named by the SHA-256 of its bytes, never changes, and goes with its session.
 //
 // Not for import outside this module.

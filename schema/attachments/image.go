@@ -28,12 +28,14 @@ func ImageType(q database.Reader, content files.Content) (string, error) {
 		return "", nil
 	}
 	data, err := content.ReadAll(q)
-	if err != nil {
-		return "", err
-	}
+	return ImageTypeOf(data), err
+}
+
+// ImageTypeOf is ImageType for bytes at hand.
+func ImageTypeOf(data []byte) string {
 	header, format, unreadable := image.DecodeConfig(bytes.NewReader(data))
-	if unreadable != nil || min(header.Width, header.Height) < 1 || max(header.Width, header.Height) > MaxImageSide {
-		return "", nil
+	if unreadable != nil || len(data) > MaxImageBytes || min(header.Width, header.Height) < 1 || max(header.Width, header.Height) > MaxImageSide {
+		return ""
 	}
-	return "image/" + format, nil
+	return "image/" + format
 }

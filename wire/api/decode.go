@@ -143,6 +143,8 @@ func (d *decoder) value(data []byte, v reflect.Value, c *checks) error {
 		return d.value(data, v.Elem(), c)
 	case reflect.Slice:
 		return d.list(data, v, c)
+	case reflect.Map:
+		return d.table(data, v, c)
 	case reflect.Struct:
 		return d.record(data, v)
 	default:
@@ -202,6 +204,26 @@ func (d *decoder) list(data []byte, v reflect.Value, c *checks) error {
 		if err := d.value(element, v.Index(i), cmp.Or(c.each, &noChecks)); err != nil {
 			return under(fmt.Sprintf("[%d]", i), err)
 		}
+	}
+	return nil
+}
+
+// table decodes a map whose keys are the sender's. Its checks are those of a list.
+func (d *decoder) table(data []byte, v reflect.Value, c *checks) error {
+	major, count, _ := item.Head(data)
+	if major != item.Map {
+		return wrongType("a map", data)
+	}
+	if err := c.length(int(count), "entries"); err != nil {
+		return err
+	}
+	v.Set(reflect.MakeMap(v.Type()))
+	for key, value := range item.Fields(data) {
+		element := reflect.New(v.Type().Elem()).Elem()
+		if err := d.value(value, element, cmp.Or(c.each, &noChecks)); err != nil {
+			return under(fmt.Sprintf(".%.40s", key), err)
+		}
+		v.SetMapIndex(reflect.ValueOf(string(key)), element)
 	}
 	return nil
 }

@@ -24,6 +24,7 @@ var requests = []any{
 	&api.UpdateSession{}, &api.UploadSessionAttachment{}, &api.WriteAgentMemoryFile{},
 	&api.CancelRun{}, &api.SignalRun{}, &api.GetRunJournal{}, &api.GetRunActivity{}, &api.GetUsageReport{}, &api.SteerRun{},
 	&api.ListQuestions{}, &api.AnswerQuestion{}, &api.ResolveBudgetPause{},
+	&api.ListMcpServers{}, &api.SetMcpServer{}, &api.RefreshMcpServer{}, &api.DeleteMcpServer{},
 }
 
 // fill gives every field under v a value that passes its checks.
@@ -56,6 +57,11 @@ func fill(v reflect.Value, check string, depth int) {
 			v.Set(reflect.MakeSlice(v.Type(), 1, 1))
 			fill(v.Index(0), "", depth+1)
 		}
+	case reflect.Map:
+		element := reflect.New(v.Type().Elem()).Elem()
+		fill(element, "", depth)
+		v.Set(reflect.MakeMap(v.Type()))
+		v.SetMapIndex(reflect.ValueOf("k"), element)
 	case reflect.Struct:
 		if strings.HasPrefix(v.Type().Name(), "Nullable[") {
 			v.FieldByName("Set").SetBool(true)
@@ -69,7 +75,7 @@ func fill(v reflect.Value, check string, depth int) {
 }
 
 func TestEveryActionSurvivesTheWire(t *testing.T) {
-	otherReplies := map[string]string{"UpdateAgent": "GetAgentResponse", "Subscribe": "subscribed"}
+	otherReplies := map[string]string{"UpdateAgent": "GetAgentResponse", "Subscribe": "subscribed", "RefreshMcpServer": "SetMcpServerResponse"}
 	for _, blank := range requests {
 		name := api.Name(blank)
 		t.Run(name, func(t *testing.T) {

@@ -26,6 +26,8 @@ type action struct {
 	audit auditRule
 	// answer makes the response from the end of the run that the write started.
 	answer func(c *call, run store.Run) (any, error)
+	// then is work that has to follow the commit. Its response, unless nil, replaces the write's.
+	then func(c *call) (any, error)
 }
 
 // handler is an action's code. Exactly one of read, load and prepare is set.

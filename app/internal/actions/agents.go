@@ -21,6 +21,9 @@ func listAgents(c *call, q database.Reader, _ *api.ListAgents) (*api.ListAgentsR
 
 func createAgent(c *call, r *api.CreateAgent) (mutation, error) {
 	agent, err := fromDefinition(r.Definition)
+	if err == nil {
+		err = c.introducePlugins(agent.Definition.MCPServers)
+	}
 	return func(tx *database.Tx) (any, error) {
 		agent.Account = c.AccountID
 		if err := c.checkSigningKeys(tx, &agent.Definition, api.AgentDefinition{}); err != nil {
@@ -53,6 +56,9 @@ func getAgent(c *call, q database.Reader, r *api.GetAgent) (*api.GetAgentRespons
 
 func updateAgent(c *call, r *api.UpdateAgent) (mutation, error) {
 	agent, err := fromDefinition(r.Definition)
+	if err == nil {
+		err = c.introducePlugins(agent.Definition.MCPServers)
+	}
 	return func(tx *database.Tx) (any, error) {
 		before, err := store.GetAgent(tx, r.AgentID)
 		if err != nil {

@@ -1,6 +1,8 @@
 package actions
 
 import (
+	"cmp"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -75,18 +77,27 @@ func deleteModelProvider(c *call, tx *database.Tx, r *api.DeleteModelProvider) (
 			return nil, err
 		}
 	}
-	unused, err := deleteUnusedSecrets(tx, c.AccountID, deleted)
+	unused, err := deleteUnusedSecrets(tx, c.AccountID, deleted.SecretNames())
 	if err != nil {
 		return nil, err
 	}
 	return &api.DeleteModelProviderResponse{Name: r.Name}, c.record(tx, r.Name, map[string]string{"deletedSecrets": strings.Join(unused, ",")})
 }
 
-func deleteUnusedSecrets(tx *database.Tx, account string, deleted store.Provider) (names []string, err error) {
-	remaining, err := store.ListProviders(tx, account)
-	for _, name := range deleted.SecretNames() {
-		used := slices.ContainsFunc(remaining, func(p store.Provider) bool { return slices.Contains(p.SecretNames(), name) })
-		if err == nil && !used {
+// deleteUnusedSecrets deletes those of candidates that no provider or MCP server names.
+func deleteUnusedSecrets(tx *database.Tx, account string, candidates []string) (names []string, _ error) {
+	var used []string
+	providers, providersErr := store.ListProviders(tx, account)
+	for _, provider := range providers {
+		used = append(used, provider.SecretNames()...)
+	}
+	servers, err := store.ListMcpServers(tx, account)
+	for _, server := range servers {
+		used = slices.AppendSeq(used, maps.Values(server.Config.SecretRefs))
+	}
+	err = cmp.Or(err, providersErr)
+	for _, name := range candidates {
+		if err == nil && !slices.Contains(used, name) {
 			var existed bool
 			if existed, err = secrets.Delete(tx, account, name); existed {
 				names = append(names, name)

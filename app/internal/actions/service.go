@@ -10,6 +10,7 @@ import (
 
 	"github.com/seed-agents/seed-agents/app/internal/auth"
 	"github.com/seed-agents/seed-agents/app/internal/config"
+	"github.com/seed-agents/seed-agents/exec/mcptools"
 	"github.com/seed-agents/seed-agents/jobs/providers"
 	"github.com/seed-agents/seed-agents/jobs/runs"
 	"github.com/seed-agents/seed-agents/schema/database"
@@ -28,6 +29,7 @@ type Service struct {
 	// Catalog prices and describes models.
 	Catalog   *llm.Catalog
 	Providers *providers.Directory
+	MCP       *mcptools.Directory
 	// Limits are the quotas on each account.
 	Limits config.Quotas
 	// Web reaches the addresses that callers and models choose.

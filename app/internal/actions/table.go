@@ -61,6 +61,12 @@ var table = index(
 	action{handler: prepares(updateSigningIdentity), once: true, audit: audits("Name", "Label")},
 	action{handler: writes(deleteSigningIdentity), once: true, audit: audits("Name")},
 
+	// MCP servers
+	action{handler: loads(listMcpServers)},
+	action{handler: writes(setMcpServer), then: discoverSaved, quota: mcpServerQuota, audit: auditMcpServer},
+	action{handler: prepares(refreshMcpServer), audit: audits("Name")},
+	action{handler: writes(deleteMcpServer), once: true},
+
 	// Signers. RegisterSigner is audited by auth.Remember, as a signer remembered on the way is.
 	action{handler: writes(registerSigner)},
 	action{handler: reads(listSigners)},

@@ -103,6 +103,11 @@ func (c *call) apply(tx *database.Tx, mutate mutation) (any, error) {
 // respond waits for the run that the write started, if it did. When the server
 // stops first, the stored response says truthfully that the turn is queued.
 func (c *call) respond(receipt *store.Receipt) ([]byte, error) {
+	if c.action.then != nil {
+		if response, err := c.action.then(c); response != nil || err != nil {
+			return encode(response, err)
+		}
+	}
 	if receipt.RunID == "" {
 		return receipt.Response, nil
 	}

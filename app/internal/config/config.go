@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/seed-agents/seed-agents/app/internal/throttle"
+	"github.com/seed-agents/seed-agents/exec/mcptools"
 	"github.com/seed-agents/seed-agents/exec/sandbox"
 	"github.com/seed-agents/seed-agents/schema/replica"
 	"github.com/seed-agents/seed-agents/wire/llm"
@@ -58,6 +59,8 @@ type Config struct {
 	MinFreeDiskMiB      int
 
 	Web Web
+
+	Plugins []mcptools.Plugin
 
 	Quotas  Quotas
 	Rates   Rates

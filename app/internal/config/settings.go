@@ -79,11 +79,15 @@ func groups(c *Config) []group {
 			{name: "crawler-token", hint: "TOKEN", set: text(&c.Web.CrawlerToken),
 				help: "its bearer token"},
 		}},
+		{"Plug-ins", []setting{
+			{name: "plugins-file", hint: "FILE", set: pluginsFile(&c.Plugins),
+				help: "YAML that declares local MCP servers and the accounts that may use them"},
+		}},
 		{"Access", []setting{
 			{name: "allow-accounts", hint: "LIST", set: c.Accounts.parse,
 				help: "make the server public, for these account ids or * for anyone"},
 			{name: "allow-private-hosts", hint: "LIST", set: hostList(&c.Outbound.PrivateHosts),
-				help: "private hosts that owners may use as providers on a public server"},
+				help: "private hosts that owners may use as providers or MCP servers on a public server"},
 			{name: "allow-private-network", set: onOff(&c.Outbound.AllowPrivateNetwork),
 				help: "let owners and models reach any private or loopback address"},
 			{name: "outbound-allow", hint: "LIST", set: hostList(&c.Outbound.AllowHosts),

@@ -42,6 +42,7 @@ type exam struct {
 func Examine(ctx context.Context, c *config.Config, report func(Finding)) {
 	e := &exam{Config: c, report: report}
 	e.settings()
+	e.plugins()
 	if e.folder() {
 		e.fileModes()
 		e.database(ctx)

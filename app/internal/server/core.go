@@ -13,6 +13,7 @@ import (
 	"github.com/seed-agents/seed-agents/app/internal/hub"
 	"github.com/seed-agents/seed-agents/app/internal/throttle"
 	"github.com/seed-agents/seed-agents/exec/execute"
+	"github.com/seed-agents/seed-agents/exec/mcptools"
 	"github.com/seed-agents/seed-agents/exec/workspace"
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/jobs/runs"
@@ -31,6 +32,7 @@ type core struct {
 	queue   *queue.Queue // nil until it has started
 	engine  *runs.Engine // nil until it has been made
 	backend *httpapi.Backend
+	mcp     *mcptools.Directory // nil until it has been made
 	// web reaches the addresses that callers and models choose.
 	web *http.Client
 
@@ -71,13 +73,14 @@ func (s *server) openCore(ctx context.Context, key secrets.Key) (*core, error) {
 			return nil, err
 		}
 	}
+	c.mcp = s.mcpServers(db, vault)
 	engine, err := s.startJobs(ctx, c, vault)
 	if err != nil {
 		return nil, err
 	}
 	c.backend = &httpapi.Backend{Auth: authenticator, Sockets: c.hub, Actions: &actions.Service{
 		DB: db, Engine: engine, Vault: vault, Catalog: s.config.Catalog, Providers: engine.Providers, Limits: s.config.Quotas, Web: c.web,
-		Site: c.site, BeforeEffect: s.beforeActionEffect,
+		Site: c.site, BeforeEffect: s.beforeActionEffect, MCP: c.mcp,
 		Replicate: s.beforeAcknowledging(), Stopping: s.stopping, Observe: s.timings.Observe,
 	}}
 	return c, nil
@@ -127,6 +130,9 @@ func (c *core) close(ctx context.Context, drainRequests func(context.Context)) e
 	}
 	if c.workspaces != nil {
 		c.workspaces.Close()
+	}
+	if c.mcp != nil {
+		c.mcp.Close(ctx)
 	}
 	return c.db.Close()
 }

@@ -20,6 +20,7 @@ func (s *server) tools(c *core) (tool.Set, *toolbox.Box) {
 	reader, webSearch := s.webTools(c)
 	callables.Builtins = append(callables.Builtins, webSearch)
 	callables.Sources, callables.Runner = append(callables.Sources, c.code), c.code
+	callables.Sources = append(callables.Sources, c.mcp)
 	box := toolbox.New(callables)
 
 	addresses := s.fileAddresses(c)
