@@ -45,12 +45,14 @@ type Site struct {
 	capabilities map[string][]*Capability // by issuer
 	feed         []entry                  // oldest first
 	heldMentions *[]entry
+	domains      map[string]string // accounts by host name
+	space        UID               // served at the site's own paths
 }
 
 // New starts an empty site. The caller closes it.
 func New() *Site {
 	s := &Site{
-		requests: map[string]int{}, blobs: map[string]*stored{},
+		requests: map[string]int{}, blobs: map[string]*stored{}, domains: map[string]string{},
 		refs: map[address][]*Ref{}, firstAddress: map[string]address{}, comments: map[string][]*Comment{},
 		contacts: map[string][]*Contact{}, profiles: map[string][]*Profile{}, capabilities: map[string][]*Capability{},
 	}
@@ -89,11 +91,16 @@ var queries = map[string]func(*Site, url.Values) (any, error){
 	"ListCapabilities": (*Site).answerListCapabilities,
 	"Query":            (*Site).answerQuery,
 	"ListEvents":       (*Site).answerListEvents,
+	"Search":           (*Site).answerSearch,
+	"GetDomain":        (*Site).answerGetDomain,
 }
 
 // actions are the POST keys. Each runs with the mutex held, and adds its own envelope if it has one.
 var actions = map[string]func(*Site, []byte) (any, error){
-	"PublishBlobs": (*Site).answerPublishBlobs,
+	"PublishBlobs":                (*Site).answerPublishBlobs,
+	"QueryDocuments":              (*Site).answerQueryDocuments,
+	"ListDocumentAttributeNames":  (*Site).answerAttributeNames,
+	"ListDocumentAttributeValues": (*Site).answerAttributeValues,
 }
 
 // refusal is an error whose status is not 500.
@@ -113,6 +120,10 @@ func keyOf(r *http.Request) string {
 }
 
 func (s *Site) serve(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodOptions {
+		s.serveOptions(w, r)
+		return
+	}
 	if keyOf(r) == "ipfs" {
 		s.serveFile(w, strings.TrimPrefix(r.URL.Path, "/ipfs/"))
 		return

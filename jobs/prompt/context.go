@@ -29,6 +29,7 @@ var sections = []section{
 	{"callables", func(q database.Reader, turn Turn) (string, error) { return turn.ToolIndex(q) }, false},
 	{"members", members, false},
 	{"identities", identities, false},
+	{embedsSection, changedEmbeds, false},
 	{"session", sessionStatus, false},
 	{"policy", policy, false},
 	{"delegation", delegation, false},
@@ -40,7 +41,7 @@ var sections = []section{
 // addContext tells the model what changed since it was last told.
 func (d *Draft) addContext(q database.Reader, turn Turn) error {
 	var lines []string
-	d.added.Context = map[string]string{}
+	d.added.Context, turn.told = map[string]string{}, d.past.context
 	for _, s := range sections {
 		if turn.Run.Rounds > 0 && !s.everyRound && !d.Compacted() {
 			continue

@@ -37,8 +37,11 @@ type Turn struct {
 	Continues bool
 	// ToolIndex lists what it can reach through call.
 	ToolIndex func(database.Reader) (string, error)
+	// Prompt is its system prompt.
+	Prompt Embedded
 
-	fullness float64 // of the context window
+	fullness float64           // of the context window
+	told     map[string]string // what each section last said
 }
 
 // roundBody is the stored form of a round. It is a released format.

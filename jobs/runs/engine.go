@@ -20,6 +20,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/seed-agents/seed-agents/exec/hmread"
 	"github.com/seed-agents/seed-agents/exec/script"
 	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/exec/toolbox"
@@ -55,7 +56,9 @@ type Config struct {
 	Tools tool.Set
 	// Toolbox holds what Tools' call reaches.
 	Toolbox *toolbox.Box
-	Log     *slog.Logger
+	// Embeds resolves what prompts and messages embed.
+	Embeds *hmread.Embeds
+	Log    *slog.Logger
 	// Scripts needs room for WarmScripts processes beyond its workers'.
 	Scripts *script.Host
 	// Slots is how many runs may execute at once. With none, runs only queue.

@@ -49,7 +49,7 @@ func (e *Engine) workModelTurn(ctx context.Context, job *queue.Job[modelTurn]) e
 	defer release()
 
 	began := time.Now()
-	r, err := database.Get(ctx, e.DB, func(q database.Reader) (*request, error) { return e.prepare(q, runID) })
+	r, err := e.preparePinned(ctx, job)
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		return job.Finish(ctx, e.ifLive(runID, func(s step) error { return s.fail(refused.code, refused.message) }))
 	}
@@ -137,7 +137,13 @@ func (e *Engine) prepare(q database.Reader, runID string) (*request, error) {
 	}
 	turn.Delegates, r.lastWord = slices.ContainsFunc(offered, isDelegate), turn.LastWord
 	turn.Continues = slices.ContainsFunc(offered, isContinue) && mayContinue(run, turn.Session)
-	r.System, r.CacheKey = prompt.System(turn.Agent, run.Spec), run.SessionID
+	if turn.Prompt, err = prompt.WithEmbeds(q, e.Embeds, run.SessionID, turn.Agent, run.Spec, r.policy); err != nil {
+		return nil, err
+	}
+	if len(turn.Prompt.Unpinned) > 0 {
+		return nil, unpinned(turn.Prompt.Unpinned)
+	}
+	r.System, r.CacheKey = turn.Prompt.System, run.SessionID
 	turn.Fixed = prompt.FixedCeiling(r.System, r.Tools)
 	if r.draft, err = e.histories.Assemble(q, r.model, turn); err != nil {
 		return nil, err

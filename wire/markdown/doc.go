@@ -7,6 +7,8 @@
 // attributes of table cells, unknown annotation types, a Code style on a line
 // break or a mention, and carriage returns that end a line of code.
 //
+// A [View] labels mentions and shows what is embedded, in a form that Parse skips.
+//
 // [PromptBlocks] and [PromptText] are the pair used for prompts. They keep every
 // word a person wrote, and add no ids or escapes for a model to stumble on.
 //

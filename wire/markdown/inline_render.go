@@ -13,6 +13,7 @@ import (
 type inlineWriter struct {
 	text     []rune
 	plain    bool // for a model: nothing is escaped, and line breaks stay
+	view     View
 	code     []bool
 	mentions map[int]string
 	open     []openStyle // outermost first
@@ -30,10 +31,19 @@ type seam struct {
 	// Emphasis needs a non-space on its inner side.
 	closesEmphasis, opensEmphasis bool
 	opensHypermediaLink           bool
+	// inLink says that the run after it is a link's label.
+	inLink bool
 }
 
-func renderInline(b *Block, plain bool) string {
-	w := inlineWriter{text: []rune(b.Text), plain: plain, mentions: map[int]string{}}
+func (w *writer) inline(b *Block) string {
+	if b.Link != "" { // Its text is a link's label, and links do not nest.
+		return renderInline(b, w.plain, View{})
+	}
+	return renderInline(b, w.plain, w.view)
+}
+
+func renderInline(b *Block, plain bool, view View) string {
+	w := inlineWriter{text: []rune(b.Text), plain: plain, view: view, mentions: map[int]string{}}
 	w.code = make([]bool, len(w.text))
 	seams := w.seams(w.nesting(toSpans(b.Annotations, w.text)))
 	var out strings.Builder
@@ -124,6 +134,7 @@ func (w *inlineWriter) seamAt(at int, starting []openStyle) seam {
 		s.opensHypermediaLink = o.style == styleLink && isHypermedia(o.value)
 	}
 	w.open = append(w.open, starting...)
+	s.inLink = slices.ContainsFunc(w.open, func(o openStyle) bool { return o.style == styleLink })
 	s.markers = joinMarkers(markers)
 	return s
 }
@@ -173,8 +184,10 @@ func (w *inlineWriter) writeRun(out *strings.Builder, from, to seam) {
 				i++
 			}
 			out.WriteString(codeSpan(string(w.text[start : i+1])))
-		case r == mentionRune && w.mentions[i] != "":
+		case r == mentionRune && w.mentions[i] != "" && from.inLink:
 			out.WriteString(mention(w.mentions[i]))
+		case r == mentionRune && w.mentions[i] != "":
+			out.WriteString(w.view.Mention(w.mentions[i]))
 		case w.plain:
 			out.WriteRune(r)
 		case r == '\n':
@@ -196,7 +209,7 @@ func (w *inlineWriter) needsEscape(i int, from, to seam) bool {
 	case '@':
 		return first && from.opensHypermediaLink
 	case '!':
-		return last && strings.HasPrefix(to.markers, "[")
+		return last && strings.HasPrefix(to.markers, "[") || w.view.Names[w.mentions[i+1]] != ""
 	case '/':
 		return last && to.at < len(w.text) && strings.HasPrefix(to.markers, "*") && isGlob(r, w.text[to.at])
 	default:

@@ -118,7 +118,7 @@ func (l line) endedHeading() string {
 }
 
 func (l line) opensResolved() bool {
-	return l.marker == "" && strings.HasPrefix(l.content, "<!-- resolved:") &&
+	return l.marker == "" && strings.HasPrefix(l.content, resolvedOpener) &&
 		strings.Index(l.content, "-->") == len(l.content)-len("-->")
 }
 

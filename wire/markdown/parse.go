@@ -87,7 +87,7 @@ func (p *parser) skipResolved() error {
 		}
 		if l := scanLine(p.lines[p.next]); l.opensResolved() {
 			open++
-		} else if l.content == "<!-- /resolved -->" {
+		} else if l.content == resolvedCloser {
 			open--
 		}
 	}

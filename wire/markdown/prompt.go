@@ -47,9 +47,7 @@ func PromptText(blocks []api.Block) (string, error) {
 	if repeatedLinkSize(tree) > MaxSize {
 		return "", fmt.Errorf("blocks: %w", errRepeats)
 	}
-	w := writer{plain: true}
-	w.siblings(tree, "", place{level: 1})
-	return strings.TrimRight(w.out.String(), "\n"), nil
+	return View{}.Text(tree), nil
 }
 
 type encodedBlock struct {

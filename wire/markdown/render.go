@@ -12,7 +12,10 @@ import (
 // Render writes a document in the lossless form that [Parse] reads. It fails on
 // an id, a type or a value that the form cannot hold, beyond [MaxDepth], and if
 // annotations with several ranges would repeat more than [MaxSize] of links.
-func Render(doc Document) (string, error) {
+func Render(doc Document) (string, error) { return View{}.Render(doc) }
+
+// Render is the function [Render], with what v adds.
+func (v View) Render(doc Document) (string, error) {
 	if deep := tooDeep(doc.Blocks, MaxDepth); deep != nil {
 		return "", fmt.Errorf("block %s: %w", deep.ID, errTooDeep)
 	}
@@ -23,7 +26,7 @@ func Render(doc Document) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var w writer
+	w := writer{view: v}
 	w.siblings(doc.Blocks, "", place{level: 1})
 	if w.err != nil {
 		return "", w.err
@@ -36,6 +39,9 @@ type writer struct {
 	plain bool  // for a model: no comments and no escapes
 	gap   bool  // a blank line is due before the next line
 	err   error // the first comment that could not be written
+	view  View
+	// quoting says that it writes what an embed shows.
+	quoting bool
 }
 
 // place is where a block is written.
@@ -119,6 +125,11 @@ func (w *writer) block(b *Block, how syntax, at place) {
 	for _, l := range rest {
 		w.line(at.indent+len(at.marker), l)
 	}
+	if embed, shown := w.view.Embeds[b.ID]; shown {
+		for l := range strings.SplitSeq(embed.String(), "\n") {
+			w.rawLine(at.indent+len(at.marker), l)
+		}
+	}
 	if how == asTable || len(b.Children) == 0 {
 		return
 	}
@@ -152,9 +163,9 @@ func (w *writer) lines(b *Block, how syntax, at place) (first string, rest []str
 	case asMath:
 		first, rest = mathFence, append(verbatimLines(b.Text), mathFence)
 	case asHeading:
-		first = joinWords(strings.Repeat("#", min(at.level, maxHeadingLevel)), renderInline(b, w.plain))
+		first = joinWords(strings.Repeat("#", min(at.level, maxHeadingLevel)), w.inline(b))
 	case asImage:
-		first = "![" + renderInline(b, w.plain) + linkTail(b.Link)
+		first = "![" + w.inline(b) + linkTail(b.Link)
 	case asParagraph:
 		first = w.text(b)
 	case asTyped:
@@ -180,7 +191,7 @@ func verbatimLines(text string) []string {
 
 // text writes b's text so that its start is not taken for block syntax.
 func (w *writer) text(b *Block) string {
-	text := renderInline(b, w.plain)
+	text := w.inline(b)
 	if w.plain || text == "" {
 		return text
 	}
@@ -201,7 +212,7 @@ func (w *writer) typed(b *Block) string {
 		return "<" + b.Link + ">"
 	}
 	if b.Link != "" {
-		return "[" + renderInline(b, w.plain) + linkTail(b.Link)
+		return "[" + w.inline(b) + linkTail(b.Link)
 	}
 	text := w.text(b)
 	_, autolink := wholeAutolink(text)
@@ -244,6 +255,13 @@ func (w *writer) comment(kind string, b *Block, blockType string, expressed ...s
 }
 
 func (w *writer) line(indent int, text string) {
+	if w.quoting {
+		text = defuseResolved.Replace(text)
+	}
+	w.rawLine(indent, text)
+}
+
+func (w *writer) rawLine(indent int, text string) {
 	if w.gap && w.out.Len() > 0 {
 		w.out.WriteByte('\n')
 	}

@@ -9,11 +9,16 @@ import (
 )
 
 // TestBlocksSurviveRoundTrip renders and parses random trees whose text is made of syntax.
+// Every other one has names and embeds of such text too, which must leave no trace.
 func TestBlocksSurviveRoundTrip(t *testing.T) {
 	for seed := range uint64(1000) {
 		g := generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 		doc := Document{Metadata: g.values(2), Blocks: g.blocks(g.IntN(9))}
-		markdown, err := Render(doc)
+		var view View
+		if seed%2 == 1 {
+			view = g.view(doc.Blocks, 2)
+		}
+		markdown, err := view.Render(doc)
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
@@ -74,6 +79,23 @@ func (g *generator) text() string {
 		out.WriteString(pick(g, fragments...))
 	}
 	return out.String()
+}
+
+func (g *generator) view(blocks []*Block, depth int) View {
+	v := View{Names: map[string]string{}, Embeds: map[string]Embed{}}
+	walk(blocks, func(b *Block) {
+		for _, a := range b.Annotations {
+			if a.Type == styleEmbed {
+				v.Names[a.Link] = g.text()
+			}
+		}
+		if depth > 0 && g.IntN(8) == 0 {
+			forged := &Block{Type: typeCode, Text: pick(g, resolvedCloser, "- "+resolvedCloser, "<!-- resolved: x -->")}
+			shown := append(g.blocks(1), forged)
+			v.Embeds[b.ID] = Embed{Title: g.text(), Blocks: shown, View: g.view(shown, depth-1)}
+		}
+	})
+	return v
 }
 
 func (g *generator) values(depth int) map[string]any {

@@ -75,7 +75,7 @@ func (w *writer) tableLines(g *grid) []string {
 func (w *writer) cells(g *grid, row *Block) []string {
 	cells := make([]string, len(g.columns))
 	for _, cell := range row.Children {
-		cells[g.position[cell.stringAttr(attrColumn)]] = strings.ReplaceAll(renderInline(cell, w.plain), "\n", "<br>")
+		cells[g.position[cell.stringAttr(attrColumn)]] = strings.ReplaceAll(w.inline(cell), "\n", "<br>")
 	}
 	return cells
 }

@@ -105,7 +105,11 @@ func getSession(c *call, q database.Reader, r *api.GetSession) (*api.GetSessionR
 			return nil, err
 		}
 	}
-	response := &api.GetSessionResponse{Session: session.SessionInfo, SystemPromptMarkdown: prompt.System(agent, delegated.Spec)}
+	system, err := prompt.WithEmbeds(q, c.Engine.Embeds, session.ID, agent, delegated.Spec, api.ToolPolicy{})
+	if err != nil {
+		return nil, err
+	}
+	response := &api.GetSessionResponse{Session: session.SessionInfo, SystemPromptMarkdown: system.System}
 	if response.ContextWindow, err = c.contextWindow(q, agent, session); err != nil {
 		return nil, err
 	}

@@ -67,6 +67,7 @@ func userMessages(c *call, parts []api.MessagePart) ([]api.Payload, error) {
 		return nil, invalid("content has %d context lines, and the limit is %d", len(lines), maxContextLines)
 	}
 	messages[0].ContextLines = lines
+	c.Engine.Embeds.Messages(c.ctx, messages)
 	return messages, nil
 }
 

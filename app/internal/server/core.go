@@ -13,6 +13,7 @@ import (
 	"github.com/seed-agents/seed-agents/app/internal/hub"
 	"github.com/seed-agents/seed-agents/app/internal/throttle"
 	"github.com/seed-agents/seed-agents/exec/execute"
+	"github.com/seed-agents/seed-agents/exec/hmread"
 	"github.com/seed-agents/seed-agents/exec/mcptools"
 	"github.com/seed-agents/seed-agents/exec/workspace"
 	"github.com/seed-agents/seed-agents/jobs/queue"
@@ -39,7 +40,8 @@ type core struct {
 	workspaces *workspace.Pool // nil until it has been made
 	code       *execute.Runner
 	// site is the operator's Hypermedia site.
-	site *site.Client
+	site   *site.Client
+	embeds *hmread.Embeds
 }
 
 // openCore leaves whatever it has opened in s.core, for shutdown to close.
@@ -55,6 +57,7 @@ func (s *server) openCore(ctx context.Context, key secrets.Key) (*core, error) {
 	c := &core{db: db, hub: hub.New(hub.Config{DB: db, Auth: authenticator, Bodies: s.api.Bodies, Log: s.log, PingInterval: pingInterval})}
 	c.web = s.config.Outbound.Client(netguard.ByModel)
 	c.site = s.newSite()
+	c.embeds = hmread.NewEmbeds(c.site)
 	db.OnNotice = c.hub.Notify
 	if s.replicator != nil {
 		db.OnCommit = s.replicator.Touch
@@ -134,5 +137,6 @@ func (c *core) close(ctx context.Context, drainRequests func(context.Context)) e
 	if c.mcp != nil {
 		c.mcp.Close(ctx)
 	}
+	c.embeds.Close()
 	return c.db.Close()
 }

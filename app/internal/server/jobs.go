@@ -24,7 +24,7 @@ func (s *server) startJobs(ctx context.Context, c *core, vault *secrets.Vault) (
 	}
 	tools, box := s.tools(c)
 	engine := runs.New(runs.Config{
-		DB: c.db, Queue: jobs, Vault: vault, Tools: tools, Toolbox: box, Log: s.log,
+		DB: c.db, Queue: jobs, Vault: vault, Tools: tools, Toolbox: box, Embeds: c.embeds, Log: s.log,
 		Scripts: script.NewHost(script.Options{
 			CacheDir: filepath.Join(s.config.DataDir, "cache"), MaxProcesses: s.config.MaxScripts + runs.WarmScripts, Log: s.log,
 		}),

@@ -18,6 +18,7 @@ var testTools tool.Set
 func (s *server) tools(c *core) (tool.Set, *toolbox.Box) {
 	callables := toolbox.Config{DB: c.db}
 	reader, webSearch := s.webTools(c)
+	callables.Builtins = append(callables.Builtins, s.siteReader(c).Callables()...)
 	callables.Builtins = append(callables.Builtins, webSearch)
 	callables.Sources, callables.Runner = append(callables.Sources, c.code), c.code
 	callables.Sources = append(callables.Sources, c.mcp)
@@ -25,6 +26,7 @@ func (s *server) tools(c *core) (tool.Set, *toolbox.Box) {
 
 	addresses := s.fileAddresses(c)
 	addresses = append(addresses, box.Address(), verbs.Self(c.db, box.GrantedBuiltins))
+	addresses = append(addresses, s.siteAddresses(c)...)
 	addresses = append(addresses, webtools.Address(reader))
 	addresses = append(addresses, verbs.Thread(c.db), verbs.Run(c.db), verbs.Result(c.db), verbs.Ask())
 

@@ -10,7 +10,7 @@ import (
 // webTools returns the reader's configuration, and web_search.
 func (s *server) webTools(c *core) (webtools.Config, tool.Callable) {
 	settings, operators := s.config.Web, s.config.Outbound.Client(netguard.ByOperator)
-	reader := webtools.Config{Web: c.web}
+	reader := webtools.Config{Web: c.web, First: s.siteReader(c).Page}
 	if settings.CrawlerURL != "" {
 		reader.Crawler = &web.Crawler{URL: settings.CrawlerURL, Token: settings.CrawlerToken, Client: operators}
 	}

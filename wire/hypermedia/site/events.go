@@ -88,6 +88,8 @@ type EventQuery struct {
 	PageToken string
 	// Observed orders by arrival at the site, not by the time that authors claim.
 	Observed bool
+	// TrustedOnly keeps to the accounts that the site trusts.
+	TrustedOnly bool
 	// Authors are uids.
 	Authors []string
 	// Types are not those of events, but any of Ref, Comment, Capability, Contact, Profile,
@@ -108,7 +110,7 @@ type EventPage struct {
 // ListEvents returns a page of the activity feed.
 func (c *Client) ListEvents(ctx context.Context, q EventQuery) (EventPage, error) {
 	p := params{
-		"pageSize": q.PageSize, "pageToken": q.PageToken, "currentAccount": q.CurrentAccount,
+		"pageSize": q.PageSize, "pageToken": q.PageToken, "currentAccount": q.CurrentAccount, "trustedOnly": q.TrustedOnly,
 		"filterAuthors": q.Authors, "filterEventType": q.Types, "filterResource": q.Resource,
 	}
 	if q.Observed {

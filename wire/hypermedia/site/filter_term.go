@@ -40,7 +40,7 @@ func (p *filterParser) term() Filter {
 	case key == "" || value == "" && !quoted:
 		p.warn("ignored %.80q, which needs a key and a value", strings.TrimSpace(start[:len(start)-len(p.rest)]))
 		return nil
-	case operator == ":" && !quotedKey && slices.Contains([]string{"has", "missing", "in", "path"}, key):
+	case operator == ":" && !quotedKey && slices.Contains([]string{"has", "missing", "in", "path", "type"}, key):
 		return p.special(key, value)
 	case operator == ":" || operator == "~":
 		return node("stringMatch", Filter{"key": key, "value": value})
@@ -91,6 +91,9 @@ func typedValue(text string, quoted bool) Filter {
 
 func (p *filterParser) special(key, value string) Filter {
 	switch key {
+	case "type": // In Seed's apps it chooses between documents, comments and contacts.
+		p.warn("ignored type:%.80s, since a query finds only documents; for an attribute of that name write type~%.80[1]s", value)
+		return nil
 	case "has":
 		return node("exists", Filter{"key": value})
 	case "missing":

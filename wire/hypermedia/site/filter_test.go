@@ -36,6 +36,7 @@ var filterCases = []struct{ query, want, warning string }{
 	{"has:a has:b OR has:c", `{or:{filters:[{and:{filters:[` + hasA + `,` + hasB + `]}},` + hasC + `]}}`, ""},
 	{"has:a AND NOT(has:b or has:c)", `{and:{filters:[` + hasA + `,{not:{filter:{or:{filters:[` + hasB + `,` + hasC + `]}}}}]}}`, ""},
 	{"harbour has:a", hasA, `free word "harbour"`},
+	{"type:comment has:a", hasA, "write type~comment"},
 	{"! has:a", hasA, `free word "!"`},
 	{"b= has:a", hasA, `"b=", which needs a key and a value`},
 	{"=b has:a", hasA, "needs a key"},

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/seed-agents/seed-agents/wire/hypermedia"
@@ -90,9 +91,12 @@ type DocumentQuery struct {
 	PageToken string `json:"pageToken,omitempty"`
 }
 
-// Sort orders by an attribute. A nested one has a dotted key.
+// Sort orders by one of Key and Builtin.
 type Sort struct {
-	Key        string `json:"key"`
+	// Key names an attribute, with dots if it is nested.
+	Key string `json:"key,omitempty"`
+	// Builtin is NAME, PATH, CREATE_TIME, UPDATE_TIME, ACTIVITY_TIME or COMMENT_COUNT. Older sites refuse it.
+	Builtin    string `json:"attribute,omitempty"`
 	Descending bool   `json:"descending,omitempty"`
 }
 
@@ -104,6 +108,12 @@ type DocumentPage struct {
 
 // QueryDocuments finds documents by their attributes.
 func (c *Client) QueryDocuments(ctx context.Context, q DocumentQuery) (DocumentPage, error) {
+	q.Sort = slices.Clone(q.Sort)
+	for i, by := range q.Sort {
+		if by.Builtin != "" {
+			q.Sort[i].Builtin = "BUILTIN_SORT_ATTRIBUTE_" + by.Builtin
+		}
+	}
 	return postPlain[DocumentPage](ctx, c, "QueryDocuments", q)
 }
 
