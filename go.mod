@@ -60,6 +60,8 @@ require (
 	github.com/itlightning/dateparse v0.2.1 // indirect
 )
 
+require github.com/robfig/cron/v3 v3.0.1
+
 require (
 	github.com/google/jsonschema-go v0.4.2 // indirect
 	github.com/mark3labs/mcp-go v1.10.0

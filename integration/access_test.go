@@ -68,6 +68,9 @@ func accessRows(e *estate) []accessRow {
 	provider := api.ModelProviderConfig{Type: "custom"}
 	login := call(e.user, &api.StartProviderOAuth{ProviderType: "openai"}).LoginID
 	identity := call(e.user, &api.CreateSigningIdentity{}).Identity.Name
+	hourly := api.TriggerInput{Name: "hourly", Source: every(1, api.UnitHours), Prompt: prompted("Look around.")}
+	mention := api.TriggerInput{Name: "mention", Source: mentionOf(e.id), Prompt: prompted("Answer."), Enabled: new(false)}
+	trigger, kept, merged := e.addTrigger(hourly).ID, e.addTrigger(mention), e.addTrigger(mention)
 	return []accessRow{
 		{api.ListAgents{}, anyone},
 		{api.ListAgentInvites{}, anyone},
@@ -108,6 +111,9 @@ func accessRows(e *estate) []accessRow {
 		{api.ListProviderModels{AgentID: agent, Provider: harness.ProviderName}, levelRead},
 		{api.ListAgentTools{AgentID: agent}, levelRead},
 		{api.ListSigningIdentities{AgentID: agent}, levelRead},
+		{api.ListAgentTriggers{AgentID: agent}, levelRead},
+		{api.GetAgentTrigger{TriggerID: trigger}, levelRead},
+		{api.GetTriggerHistory{TriggerID: trigger}, levelRead},
 		{api.ListAgentMemory{AgentID: agent}, levelRead},
 		{api.ListAgentMemoryDir{AgentID: agent}, levelRead},
 		{api.ReadAgentMemoryFile{AgentID: agent, Path: "file"}, levelRead},
@@ -155,6 +161,11 @@ func accessRows(e *estate) []accessRow {
 		{api.SteerRun{RunID: e.question.RunID, Message: "x"}, levelWrite},
 		{api.AnswerQuestion{QuestionID: e.question.ID, Answer: "x"}, levelWrite},
 		{api.CancelRun{RunID: e.question.RunID}, levelWrite},
+		{api.CreateAgentTrigger{AgentID: agent, Trigger: hourly}, levelWrite},
+		{api.UpdateAgentTrigger{TriggerID: trigger, Patch: api.TriggerPatch{Name: "t"}}, levelWrite},
+		{api.CombineAgentTriggers{TriggerID: kept.ID, ExpectedUpdatedAt: kept.UpdatedAt, OtherTriggerID: merged.ID, OtherExpectedUpdatedAt: merged.UpdatedAt}, levelWrite},
+		{api.RunTriggerNow{TriggerID: trigger}, levelWrite},
+		{api.DeleteAgentTrigger{TriggerID: trigger}, levelWrite},
 		{api.UpdateSession{SessionID: session, Title: "t"}, levelWrite},
 		{api.DeleteSession{SessionID: session}, levelWrite},
 

@@ -96,6 +96,13 @@ func (h *Host) Start(ctx context.Context, program Program) (*VM, Step, error) {
 	}
 }
 
+// Lint loads a script's module, and returns the failure with which every run of it would end, if there is one.
+func (h *Host) Lint(ctx context.Context, source string) (*Failure, error) {
+	vm, step, err := h.Start(ctx, Program{Source: source, LoadOnly: true})
+	vm.Close()
+	return step.Failure, err
+}
+
 func refuse(program Program) *Failure {
 	if err := Check(program.Source); err != nil {
 		return &Failure{Code: CodeError, Message: err.Error()}

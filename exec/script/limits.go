@@ -36,6 +36,14 @@ func excess(value []byte) string {
 	if len(value) > MaxValueBytes {
 		return fmt.Sprintf("has %d bytes as JSON, and the limit is %d MiB", len(value), MaxValueBytes>>20)
 	}
+	if Depth(value) > MaxValueDepth {
+		return fmt.Sprintf("is nested more than %d deep", MaxValueDepth)
+	}
+	return ""
+}
+
+// Depth returns how deeply a JSON value is nested.
+func Depth(value []byte) (deepest int) {
 	depth, quoted := 0, false
 	for i := 0; i < len(value); i++ {
 		switch c := value[i]; {
@@ -47,10 +55,9 @@ func excess(value []byte) string {
 		case c == ']' || c == '}':
 			depth--
 		case c == '[' || c == '{':
-			if depth++; depth > MaxValueDepth {
-				return fmt.Sprintf("is nested more than %d deep", MaxValueDepth)
-			}
+			depth++
+			deepest = max(deepest, depth)
 		}
 	}
-	return ""
+	return deepest
 }

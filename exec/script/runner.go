@@ -77,7 +77,7 @@ func (r *runner) start(program Program) Step {
 			r.call(r.driver.fail, thrown)
 			return
 		}
-		r.call(r.driver.start, r.json(program.Input), r.json(program.RunID))
+		r.call(r.driver.start, r.json(program.Input), r.json(program.RunID), r.json(program.LoadOnly))
 	})
 }
 

@@ -23,6 +23,8 @@ type Program struct {
 	Source string          `json:"source"`
 	Input  json.RawMessage `json:"input,omitempty"` // Empty means null.
 	RunID  string          `json:"runId"`
+	// LoadOnly ends the script before its default export is called.
+	LoadOnly bool `json:"loadOnly,omitempty"`
 }
 
 // Step is what a script did until nothing more could run. Done and Failure never come

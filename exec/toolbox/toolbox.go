@@ -80,6 +80,12 @@ func (b *Box) find(q database.Reader, agent store.Agent, name string) (*tool.Cal
 	return nil, nil
 }
 
+// Has reports whether agent has a callable of a name, granted or not.
+func (b *Box) Has(q database.Reader, agent store.Agent, name string) (bool, error) {
+	found, err := b.find(q, agent, name)
+	return found != nil, err
+}
+
 func named(name string) func(tool.Callable) bool {
 	return func(c tool.Callable) bool { return c.Name == name }
 }

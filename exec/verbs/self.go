@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/seed-agents/seed-agents/exec/tool"
+	"github.com/seed-agents/seed-agents/exec/triggerrule"
 	"github.com/seed-agents/seed-agents/schema/budget"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/secrets"
@@ -33,11 +34,12 @@ type selfOutput struct {
 		TotalFiles int64    `json:"totalFiles"`
 		TopLevel   []string `json:"topLevel"`
 	} `json:"memory"`
-	SessionCount int           `json:"sessionCount"`
-	Guidance     string        `json:"guidance"`
-	Metadata     dagcbor.Raw   `json:"metadata,omitzero"`
-	Presets      *[]api.Preset `json:"presets,omitempty"`
-	SystemPrompt string        `json:"systemPrompt"`
+	Triggers     []triggerrule.Line `json:"triggers"`
+	SessionCount int                `json:"sessionCount"`
+	Guidance     string             `json:"guidance"`
+	Metadata     dagcbor.Raw        `json:"metadata,omitzero"`
+	Presets      *[]api.Preset      `json:"presets,omitempty"`
+	SystemPrompt string             `json:"systemPrompt"`
 }
 
 type selfGrants struct {
@@ -85,6 +87,13 @@ func describeSelf(q database.Reader, call tool.Call, builtins func(database.Read
 	}
 	for _, i := range identities {
 		out.SigningKeys, out.Identities = append(out.SigningKeys, i.Name), append(out.Identities, selfIdentity{i.Name, i.Label, i.AccountID})
+	}
+	if out.Triggers = []triggerrule.Line{}; tool.Permits(out.ToolPolicy, call.Policy, "read.triggers") {
+		triggers, err := store.AgentTriggers(q, agent.ID)
+		if err != nil {
+			return out, err
+		}
+		out.Triggers = triggerrule.Lines(triggers, time.Now().UnixMilli())
 	}
 	if out.SessionCount, err = store.CountSessions(q, agent.ID); err != nil {
 		return out, err

@@ -82,7 +82,6 @@ var known = []rule{
 
 	// Not served.
 	because("Callable tools", `call an unknown tool: body\.(error|output):`, `read ~/self: body\.output\.grants: .* -> absent`),
-	because("Triggers", `read ~/self: body\.output\.triggers: \[\] -> absent`),
 }
 
 func knownReason(d difference) string {

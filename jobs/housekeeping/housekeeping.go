@@ -26,6 +26,7 @@ const (
 	// replayLife outlasts the timestamp window, with room for a clock that steps back.
 	replayLife    = 3 * envelope.MaxClockSkew
 	requestIDLife = 30 * 24 * time.Hour
+	firingLife    = 30 * 24 * time.Hour
 )
 
 // A chore deletes one bounded batch, and reports whether more may be left.
@@ -35,6 +36,8 @@ var chores = []chore{
 	olderThan(replayLife, store.DropReplays),
 	olderThan(requestIDLife, store.DropRequestIDs),
 	memory.Sweep,
+	olderThan(firingLife, store.DropFirings),
+	olderThan(0, store.DropTriggerKeys),
 	files.Sweep,
 }
 

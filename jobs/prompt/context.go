@@ -27,6 +27,7 @@ var sections = []section{
 	{"time", clock, false},
 	{"memory", memoryIndex, false},
 	{"callables", func(q database.Reader, turn Turn) (string, error) { return turn.ToolIndex(q) }, false},
+	{"triggers", activeTriggers, false},
 	{"members", members, false},
 	{"identities", identities, false},
 	{embedsSection, changedEmbeds, false},
@@ -101,6 +102,18 @@ func memoryIndex(q database.Reader, turn Turn) (string, error) {
 		names = append(names, "and more")
 	}
 	return strings.Join(names, ", "), nil
+}
+
+const namedTriggers = 12
+
+func activeTriggers(q database.Reader, turn Turn) (string, error) {
+	names, err := store.EnabledTriggerNames(q, turn.Agent.ID, namedTriggers+1)
+	for i, name := range names {
+		if names[i] = strconv.Quote(name); i == namedTriggers {
+			names[i] = "and more"
+		}
+	}
+	return strings.Join(names, ", "), err
 }
 
 const namedMembers = 32

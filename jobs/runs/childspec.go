@@ -32,7 +32,7 @@ func (s step) specOf(call store.ToolCall, d runtools.Delegation, book *budget.Bo
 	}
 	spec = store.Spec{
 		Config: api.RunConfig{Preset: d.Preset, Guidance: d.Guidance, Detached: d.Detached, Model: s.run.Spec.Config.Model},
-		Depth:  s.run.Spec.Depth + 1, Level: s.run.Spec.Level, Shares: s.run.Spec.Shares,
+		Depth:  s.run.Spec.Depth + 1, Level: s.run.Spec.Level, Shares: s.run.Spec.Shares, Trigger: s.run.Spec.Trigger.Below(),
 		OutputSchema: string(d.Output), WithoutAgentPrompt: d.WithoutAgentPrompt, Source: d.Source,
 	}
 	if d.Source == "" {
@@ -99,16 +99,18 @@ func (s step) policyOf(d runtools.Delegation, agent store.Agent) (api.RunPolicy,
 	if err := s.Tools.CheckEntries(d.Policy.Tools); err != nil {
 		return policy, refuse("input.policy.tools: %v", err)
 	}
-	var named *[]string
-	if d.Tools != nil {
-		permissions, err := s.Toolbox.PermissionsOf(s.tx, agent, *d.Tools)
-		if err != nil {
-			return policy, err
-		}
-		named = new(slices.Concat(keptByTools, permissions))
-	}
+	named, err := s.permissionsOf(s.tx, agent, d.Tools)
 	policy.Tools = s.Tools.Narrow(parent.Tools, d.Policy.Tools, named)
-	return policy, nil
+	return policy, err
+}
+
+// permissionsOf returns what a list of tools leaves a run, or nil without one.
+func (e *Engine) permissionsOf(q database.Reader, agent store.Agent, tools *[]string) (*[]string, error) {
+	if tools == nil {
+		return nil, nil
+	}
+	permissions, err := e.Toolbox.PermissionsOf(q, agent, *tools)
+	return new(slices.Concat(keptByTools, permissions)), err
 }
 
 // addShare gives the child's subtree a budget of its own, within all those above it.

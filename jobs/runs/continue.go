@@ -47,9 +47,9 @@ func (s step) continueSession(c runtools.Continuation) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := &store.Run{ID: store.NewID(), Origin: s.run.Origin, Title: s.run.Title, Timezone: s.run.Timezone}
-	next := &store.Session{TitleSource: store.TitleByAgent, SessionInfo: api.SessionInfo{
-		Account: s.session.Account, AgentID: s.session.AgentID, ParentSessionID: s.session.ParentSessionID,
+	run := &store.Run{ID: store.NewID(), Origin: s.run.Origin, Title: s.run.Title, Timezone: s.run.Timezone, Spec: s.run.Spec}
+	next := &store.Session{TitleSource: store.TitleByAgent, TriggerRunID: s.session.TriggerRunID, SessionInfo: api.SessionInfo{
+		Account: s.session.Account, AgentID: s.session.AgentID, ParentSessionID: s.session.ParentSessionID, StartedByTrigger: s.session.StartedByTrigger,
 		Title: c.Title, Description: c.Description, ModelOverride: s.session.ModelOverride, Thoroughness: s.session.Thoroughness,
 	}}
 	if next.Plan, err = s.transferPlan(c.Plan, run.ID); err != nil {

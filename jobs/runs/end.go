@@ -53,6 +53,11 @@ func (s step) end(status string, cause error) error {
 	}
 	run := *s.run
 	s.tx.AfterCommit(func() { s.finished(run) })
+	if s.Ended != nil {
+		if err := s.Ended(s.tx, &run); err != nil {
+			return err
+		}
+	}
 	if s.run.ParentID == "" {
 		return nil
 	}

@@ -24,12 +24,14 @@ import (
 	"github.com/seed-agents/seed-agents/exec/script"
 	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/exec/toolbox"
+	"github.com/seed-agents/seed-agents/jobs/alarm"
 	"github.com/seed-agents/seed-agents/jobs/prompt"
 	"github.com/seed-agents/seed-agents/jobs/providers"
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/jobs/replay"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/secrets"
+	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/llm"
 )
 
@@ -37,7 +39,7 @@ import (
 const (
 	modelQueue  = "model"
 	toolQueue   = "tool"
-	wakeQueue   = "wake"
+	WakeQueue   = "wake" // for brief jobs that are due on time
 	titleQueue  = "title"
 	scriptQueue = "script"
 )
@@ -45,7 +47,7 @@ const (
 // Workers returns the queues that runs use, and how many workers each needs for
 // so many slots and scripts at once.
 func Workers(slots, scripts int) map[string]int {
-	return map[string]int{modelQueue: slots, toolQueue: max(64, 4*slots), wakeQueue: 16, titleQueue: min(slots, 64), scriptQueue: scripts}
+	return map[string]int{modelQueue: slots, toolQueue: max(64, 4*slots), WakeQueue: 16, titleQueue: min(slots, 64), scriptQueue: scripts}
 }
 
 // Config is what an Engine needs.
@@ -87,10 +89,13 @@ type Config struct {
 // Engine starts, advances and stops runs.
 type Engine struct {
 	Config
+	// Ended, if set before any job is worked, runs in the transaction that ends a run. It must change no run.
+	Ended func(*database.Tx, *store.Run) error
+
 	histories       *prompt.Histories
 	models, scripts *pool
 	streams         streams
-	alarm           alarm
+	alarm           *alarm.Alarm
 	warm            *replay.Cache
 
 	// workers hear when a run ends, and waiters also when it parks.
@@ -100,7 +105,7 @@ type Engine struct {
 // New makes an engine and registers its jobs.
 func New(config Config) *Engine {
 	e := &Engine{Config: config, models: modelPool(config), scripts: scriptPool(config), histories: prompt.NewHistories(), warm: replay.NewCache(WarmScripts)}
-	e.alarm.changed = make(chan struct{}, 1)
+	e.alarm = alarm.New()
 	queue.Register(e.Queue, queue.Kind[modelTurn]{Work: e.workModelTurn, Abandon: e.abandonModelTurn})
 	queue.Register(e.Queue, queue.Kind[toolCall]{Work: e.workToolCall, Abandon: e.abandonToolCall})
 	queue.Register(e.Queue, queue.Kind[wake]{Work: e.workWake, Abandon: e.abandonWake})
@@ -114,14 +119,14 @@ func New(config Config) *Engine {
 func (e *Engine) Resume(ctx context.Context) error {
 	err := e.DB.Write(ctx, func(tx *database.Tx) error { return errors.Join(e.admit(tx, e.models), e.admit(tx, e.scripts)) })
 	if err == nil && e.Slots > 0 {
-		e.startAlarm(ctx)
+		e.alarm.Start(ctx, e.Log, e.ring)
 	}
 	return err
 }
 
 // Close ends what the engine runs beside its jobs, which must have stopped.
 func (e *Engine) Close() {
-	e.alarm.close()
+	e.alarm.Close()
 	e.warm.Close()
 	e.Scripts.Close()
 }

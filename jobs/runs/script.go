@@ -103,10 +103,11 @@ func errorOf(f *script.Failure) api.RunError {
 	return api.RunError{Code: f.Code, Message: f.Message, Stack: f.Stack, Line: f.Line, Tool: f.Tool, CallSeq: int64(f.CallSeq), Detail: detail}
 }
 
-// continueAsNew hands the script's parent, call and budget to a successor.
+// continueAsNew hands the script's parent, call and budget to a successor. Those of a
+// trigger's script, which has no parent, go below it, and so stay in its tree.
 func (s step) continueAsNew(input json.RawMessage) error {
 	next := &store.Run{
-		ID: store.NewID(), Account: s.run.Account, AgentID: s.run.AgentID, RootID: s.run.RootID, ParentID: s.run.ParentID,
+		ID: store.NewID(), Account: s.run.Account, AgentID: s.run.AgentID, RootID: s.run.RootID, ParentID: cmp.Or(s.run.ParentID, s.run.ID),
 		Origin: s.run.Origin, Title: s.run.Title, Timezone: s.run.Timezone, Spec: s.run.Spec,
 	}
 	next.Spec.ContinuedFrom, next.Spec.Laps = s.run.ID, s.run.Spec.Laps+1
@@ -126,9 +127,9 @@ func (s step) continueAsNew(input json.RawMessage) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(
-		s.createScript(next, input),
-		store.SaveWait(s.tx, store.Wait{RunID: next.ParentID, Number: next.Spec.ParentCall, Kind: store.WaitChild, WaitDetail: store.WaitDetail{ChildID: next.ID}}),
-		store.SaveOutput(s.tx, s.run.ID, output),
-		s.succeed())
+	s.run.Script.Continued = true
+	if err = s.createScript(next, input); err == nil && next.Spec.ParentCall != 0 {
+		err = store.SaveWait(s.tx, store.Wait{RunID: next.ParentID, Number: next.Spec.ParentCall, Kind: store.WaitChild, WaitDetail: store.WaitDetail{ChildID: next.ID}})
+	}
+	return cmp.Or(err, store.SaveOutput(s.tx, s.run.ID, output), s.succeed())
 }

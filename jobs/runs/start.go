@@ -69,6 +69,11 @@ func (c *change) create(session *store.Session, run *store.Run) (err error) {
 			return err
 		}
 	}
+	if session.TriggerRunID != run.ID && session.TriggerRunID != "" {
+		if err := c.bindToThread(run, session.TriggerRunID); err != nil {
+			return err
+		}
+	}
 	if session.Plan != nil && session.Plan.SettledAt != 0 {
 		session.Plan = nil // its own run has a copy
 		if err := store.SaveSession(c.tx, session); err != nil {

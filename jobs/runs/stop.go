@@ -49,6 +49,9 @@ func (c *change) cancelLatest(runID string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	if s.run.Script.Continued && s.run.Spec.ParentCall == 0 {
+		return c.cancelSubtree(s.run.RootID) // a trigger's script, whose successors are below the first
+	}
 	if s.run.IsScript() && !s.run.Live() {
 		wait, err := store.FindWait(c.tx, s.run.ParentID, s.run.Spec.ParentCall)
 		if err != nil {

@@ -18,7 +18,7 @@ const signalAnswer = "answer"
 func (s step) wait(w store.Wait) error {
 	w.RunID, w.Brief = s.run.ID, w.TimeoutAt != 0 && w.TimeoutAt-s.tx.Now < restingSleep.Milliseconds()
 	if w.TimeoutAt != 0 {
-		s.tx.AfterCommit(s.alarm.reset)
+		s.tx.AfterCommit(s.alarm.Reset)
 	}
 	s.touch()
 	return store.SaveWait(s.tx, w)

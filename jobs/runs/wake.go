@@ -62,7 +62,7 @@ type wake struct {
 }
 
 func (wake) Kind() string  { return "wake" }
-func (wake) Queue() string { return wakeQueue }
+func (wake) Queue() string { return WakeQueue }
 
 func (e *Engine) workWake(ctx context.Context, job *queue.Job[wake]) error {
 	return job.Finish(ctx, e.ifLive(job.Args.RunID, func(s step) error {

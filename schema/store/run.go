@@ -41,7 +41,7 @@ type Run struct {
 	CreatedAt, UpdatedAt, StartedAt, FinishedAt int64
 }
 
-// Spec is what a delegated run was given. It never changes, and a root's is empty.
+// Spec is what a delegated or triggered run was given. It never changes, and a chat turn's is empty.
 type Spec struct {
 	Config api.RunConfig `json:"config,omitzero"`
 	Depth  int           `json:"depth,omitempty"`
@@ -57,6 +57,9 @@ type Spec struct {
 	WithoutAgentPrompt bool   `json:"withoutAgentPrompt,omitempty"`
 	// Shares are the parts of the tree's budget that it and its ancestors were given.
 	Shares []Share `json:"shares,omitempty"`
+
+	// Trigger is set on a run that a trigger started or binds, and on its descendants.
+	Trigger *Lineage `json:"trigger,omitempty"`
 
 	Source        string `json:"source,omitempty"` // of a script
 	ContinuedFrom string `json:"continuedFrom,omitempty"`
@@ -143,6 +146,8 @@ type ScriptProgress struct {
 	Seen    int64 `json:"seen,omitempty"`
 	// Waited says that one of its waits for time or for someone has run its course.
 	Waited bool `json:"waited,omitempty"`
+	// Continued says that it ended by continuing as new.
+	Continued bool `json:"continued,omitempty"`
 }
 
 // UserCall is the progress of a call that a person made.
@@ -153,6 +158,11 @@ type UserCall struct {
 
 // Live reports whether the run has yet to reach a final status.
 func (r *Run) Live() bool { return r.Gate != "" }
+
+// HandedOn reports whether a successor goes on with the run's work.
+func (r *Run) HandedOn() bool { return r.ContinuedTo != "" || r.Script.Continued }
+
+func (r *Run) hasSpec() bool { return r.ParentID != "" || r.Spec.Trigger != nil }
 
 // IsScript reports whether the run is a script's.
 func (r *Run) IsScript() bool { return r.Spec.Source != "" }
@@ -170,7 +180,7 @@ func (r *Run) Info() api.RunInfo {
 	if r.IsScript() {
 		info.Kind = api.RunKindWorkflow
 	}
-	if r.ParentID != "" {
+	if r.hasSpec() {
 		info.Config = new(r.Spec.Config)
 	}
 	if r.Rounds > 0 || r.Spent.Total > 0 || r.Ended > 0 {

@@ -10,7 +10,7 @@ import (
 const selectRun = `
 	SELECT id, account, agent_id, coalesce(session_id, ''), coalesce(root_id, id), coalesce(parent_id, ''), origin, title,
 		timezone, input_seq, status, coalesce(gate, ''), progress, created_at, updated_at, started_at, finished_at,
-		CASE WHEN parent_id IS NOT NULL THEN (SELECT spec FROM run_specs WHERE run_id = id) END
+		(SELECT spec FROM run_specs WHERE run_id = id)
 	FROM runs `
 
 func scanRun(row database.Row) (r Run, err error) {
@@ -135,7 +135,7 @@ func CreateRun(tx *database.Tx, r *Run, input string) error {
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		r.ID, r.Account, r.AgentID, orNull(r.SessionID), root, orNull(r.ParentID), r.Origin, r.Title, r.Timezone, r.InputSeq, r.Status, r.Gate,
 		encoded{r.RunProgress}, r.CreatedAt, r.UpdatedAt)
-	if err != nil || r.ParentID == "" {
+	if err != nil || !r.hasSpec() {
 		return err
 	}
 	return tx.Exec(`INSERT INTO run_specs (run_id, spec, input) VALUES (?, ?, ?)`, r.ID, encoded{r.Spec}, input)
@@ -195,7 +195,7 @@ func Output(q database.Reader, r *Run) ([]byte, error) {
 	switch {
 	case r.Status != api.RunSucceeded:
 		return nil, nil
-	case r.ParentID != "":
+	case r.ParentID != "" || r.IsScript():
 		contentID, err := database.Value[int64](q, `SELECT coalesce(content_id, 0) FROM run_specs WHERE run_id = ?`, r.ID)
 		if err != nil {
 			return nil, err

@@ -29,11 +29,13 @@ type Session struct {
 	LastSeq     int64
 	// Promoted names the callables that its model has touched, oldest first.
 	Promoted []string
+	// TriggerRunID is the firing's run that it was made for, whose spec binds its later runs.
+	TriggerRunID string
 }
 
 const selectSession = `
 	SELECT id, account, agent_id, coalesce(parent_id, ''), coalesce(run_id, ''), plan, status, title, title_source, description, model_override,
-		thoroughness, promoted, last_seq, message_at, message_from, created_at, updated_at,
+		thoroughness, promoted, last_seq, message_at, message_from, created_at, updated_at, started_by, coalesce(trigger_run_id, ''),
 		(SELECT count(*) FROM sessions child WHERE child.parent_id = sessions.id),
 		(` + selectLink + `other.id = from_id WHERE to_id = sessions.id),
 		(` + selectLink + `other.id = to_id WHERE from_id = sessions.id ORDER BY edge.id DESC LIMIT 1)
@@ -43,7 +45,7 @@ func scanSession(row database.Row) (s Session, err error) {
 	var activity api.SessionActivity
 	err = row.Scan(&s.ID, &s.Account, &s.AgentID, &s.ParentSessionID, &s.RunID, encoded{&s.Plan}, &s.Status, &s.Title, &s.TitleSource, &s.Description,
 		encoded{&s.ModelOverride}, &s.Thoroughness, encoded{&s.Promoted}, &s.LastSeq, &activity.MessageAt, &activity.MessageFrom,
-		&s.CreatedAt, &s.UpdatedAt, &s.ChildSessionCount, link{&s.ContinuedFrom}, link{&s.ContinuedTo})
+		&s.CreatedAt, &s.UpdatedAt, encoded{&s.StartedByTrigger}, &s.TriggerRunID, &s.ChildSessionCount, link{&s.ContinuedFrom}, link{&s.ContinuedTo})
 	if activity.MessageAt != 0 {
 		s.Activity = &activity
 	}
@@ -78,8 +80,10 @@ type SessionFilter struct {
 	// Viewer selects the sessions of every agent that it owns or has joined.
 	Viewer   string
 	TopLevel bool
-	Before   *api.SessionCursor
-	Limit    int
+	// Untriggered leaves out the sessions that a trigger started.
+	Untriggered bool
+	Before      *api.SessionCursor
+	Limit       int
 }
 
 // ListSessions lists sessions, the latest updated first.
@@ -87,8 +91,8 @@ func ListSessions(q database.Reader, f SessionFilter) ([]Session, error) {
 	before := cmp.Or(f.Before, &api.SessionCursor{UpdatedBefore: math.MaxInt64})
 	page := func(column, value string) ([]Session, error) {
 		return database.All(q, scanSession, selectSession+`WHERE `+column+` = ? AND (updated_at, id) < (?, ?)
-			AND (parent_id IS NULL OR NOT ?) ORDER BY updated_at DESC, id DESC LIMIT ?`,
-			value, before.UpdatedBefore, before.IDBefore, f.TopLevel && f.ParentID == "", f.Limit)
+			AND (parent_id IS NULL OR NOT ?) AND (started_by IS NULL OR NOT ?) ORDER BY updated_at DESC, id DESC LIMIT ?`,
+			value, before.UpdatedBefore, before.IDBefore, f.TopLevel && f.ParentID == "", f.Untriggered, f.Limit)
 	}
 	switch {
 	case f.ParentID != "":
@@ -126,10 +130,11 @@ func CreateSession(tx *database.Tx, s *Session) error {
 	tx.Announce(SessionChanged{*s})
 	s.hint(tx, api.HintSessionCreated)
 	return tx.Exec(`
-		INSERT INTO sessions (id, account, agent_id, parent_id, run_id, title, title_source, model_override, thoroughness, created_at, updated_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		INSERT INTO sessions (id, account, agent_id, parent_id, run_id, title, title_source, model_override, thoroughness, created_at, updated_at,
+			started_by, trigger_run_id)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		s.ID, s.Account, s.AgentID, orNull(s.ParentSessionID), orNull(s.RunID), s.Title, s.TitleSource, optional(s.ModelOverride),
-		s.Thoroughness, tx.Now, tx.Now)
+		s.Thoroughness, tx.Now, tx.Now, optional(s.StartedByTrigger), orNull(s.TriggerRunID))
 }
 
 // SaveSession stores s's status, title, description, plan and settings.

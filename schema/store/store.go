@@ -10,6 +10,7 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -36,7 +37,7 @@ func NewID() string { return uuid.Must(uuid.NewV7()).String() }
 func DerivedID(id string, number int) string {
 	derived := uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%s.%d", id, number)).String()
 	const timeDigits = len("00000000-0000")
-	return id[:timeDigits] + derived[timeDigits:]
+	return strings.TrimPrefix(id, firingRunPrefix)[:timeDigits] + derived[timeDigits:]
 }
 
 // encoded passes a value to or from a DAG-CBOR column. Null leaves it alone.

@@ -67,7 +67,25 @@ func OverdueWaits(tx *database.Tx, runID string) ([]Wait, error) {
 
 // SaveWait stores a wait, in place of the one that its call had.
 func SaveWait(tx *database.Tx, w Wait) error {
-	return tx.Exec(`REPLACE INTO waits VALUES (?1, ?2, ?3, ?4, nullif(?4, 0), ?5)`, w.RunID, w.Number, w.Kind, w.TimeoutAt, encoded{w.WaitDetail})
+	var signal any
+	if w.Match != nil && (w.Match.Signal != "" || *w.Match == EventMatch{}) {
+		signal = w.Match.Signal
+	}
+	return tx.Exec(`
+		REPLACE INTO waits (run_id, number, kind, timeout_at, ring_at, detail, signal, since, account)
+		VALUES (?1, ?2, ?3, ?4, nullif(?4, 0), ?5, ?6, ?7, CASE ?3 WHEN 'event' THEN (SELECT account FROM runs WHERE id = ?1) END)`,
+		w.RunID, w.Number, w.Kind, w.TimeoutAt, encoded{w.WaitDetail}, signal, tx.Now)
+}
+
+// Listener selects an account's event waits that take a signal. AgentID and RunID narrow that, unless empty.
+type Listener struct{ Account, AgentID, RunID, Signal string }
+
+// OldestListener returns the first such wait whose deadline has not come. Without one its RunID is empty.
+func OldestListener(tx *database.Tx, l Listener) (Wait, error) {
+	return database.One(tx, scanWait, nil, selectWait+`INDEXED BY waits_listening
+		WHERE account = ?1 AND signal IN (?2, '') AND timeout_at NOT BETWEEN 1 AND ?3 AND ?4 IN ('', run_id)
+			AND (?5 = '' OR ?5 = (SELECT agent_id FROM runs WHERE id = run_id))
+		ORDER BY since, run_id, number LIMIT 1`, l.Account, l.Signal, tx.Now, l.RunID, l.AgentID)
 }
 
 // DeleteWait removes a wait.

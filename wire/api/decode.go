@@ -122,6 +122,8 @@ func (d *decoder) value(data []byte, v reflect.Value, c *checks) error {
 		return decodeContent(data, target, c)
 	case *Prompt:
 		return d.prompt(data, target)
+	case *Weekday:
+		return decodeWeekday(data, target)
 	case nullable:
 		null := data[0] == item.Null
 		if value := target.set(null); !null {

@@ -24,6 +24,7 @@ type SessionInfo struct {
 	Thoroughness      string            `json:"thoroughness,omitempty"`
 	ContinuedFrom     *ContinuationLink `json:"continuedFrom,omitempty"`
 	ContinuedTo       *ContinuationLink `json:"continuedTo,omitempty"`
+	StartedByTrigger  *TriggerSummary   `json:"startedByTrigger,omitempty"`
 	Activity          *SessionActivity  `json:"activity,omitempty"`
 	CreatedAt         int64             `json:"createdAt"`
 	UpdatedAt         int64             `json:"updatedAt"`
@@ -109,11 +110,12 @@ func (GetSession) Reply() *GetSessionResponse { return new(GetSessionResponse) }
 
 // GetSessionResponse answers GetSession.
 type GetSessionResponse struct {
-	Session              SessionInfo    `json:"session"`
-	Events               []SessionEvent `json:"events"`
-	SystemPromptMarkdown string         `json:"systemPromptMarkdown"`
-	HasMoreBefore        bool           `json:"hasMoreBefore,omitempty"`
-	ContextWindow        int64          `json:"contextWindow,omitempty"` // In tokens.
+	Session              SessionInfo     `json:"session"`
+	Events               []SessionEvent  `json:"events"`
+	SystemPromptMarkdown string          `json:"systemPromptMarkdown"`
+	TriggerContext       *TriggerContext `json:"triggerContext,omitempty"`
+	HasMoreBefore        bool            `json:"hasMoreBefore,omitempty"`
+	ContextWindow        int64           `json:"contextWindow,omitempty"` // In tokens.
 }
 
 // GetSessionEvent reads one event, uncut.

@@ -1,12 +1,38 @@
 package markdown
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/seed-agents/seed-agents/wire/api"
 	"github.com/seed-agents/seed-agents/wire/dagcbor"
 )
+
+const maxPromptBytes = 64 << 10
+
+// ErrEmptyPrompt is the error of ReadPrompt for a blank one.
+var ErrEmptyPrompt = errors.New("must not be empty")
+
+// ReadPrompt returns a prompt as clients get it back and as the model reads it.
+// Markdown reaches the model exactly as it was written. An error's text follows the field's name.
+func ReadPrompt(prompt api.Prompt) (blocks []api.Block, text string, err error) {
+	blocks, text = prompt.Blocks, strings.TrimSpace(prompt.Markdown)
+	if blocks != nil {
+		text, err = PromptText(blocks)
+	} else if len(text) <= maxPromptBytes {
+		blocks, err = PromptBlocks(text)
+	}
+	switch {
+	case err != nil:
+		return nil, "", errors.New("cannot be read: " + err.Error())
+	case len(text) > maxPromptBytes:
+		return nil, "", errors.New("must be at most 64 KiB as Markdown")
+	case strings.TrimSpace(text) == "" || len(blocks) == 0:
+		return nil, "", ErrEmptyPrompt
+	}
+	return blocks, text, nil
+}
 
 // PromptBlocks converts a prompt written in markdown. The result is never nil,
 // and is empty for a blank prompt. It fails only on invalid UTF-8 and on a limit.

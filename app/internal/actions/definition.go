@@ -11,15 +11,12 @@ import (
 	"github.com/seed-agents/seed-agents/wire/markdown"
 )
 
-const (
-	maxPromptBytes = 64 << 10
-	maxGrantBytes  = 4 << 10
-)
+const maxGrantBytes = 4 << 10
 
 // fromDefinition checks what can be checked of a definition by itself, and
 // returns an agent that holds its stored form.
 func fromDefinition(d api.AgentDefinition) (store.Agent, error) {
-	blocks, text, err := readPrompt(d.SystemPrompt)
+	blocks, text, err := markdown.ReadPrompt(d.SystemPrompt)
 	if err != nil {
 		return store.Agent{}, invalid("definition.systemPrompt %v", err)
 	}
@@ -32,26 +29,6 @@ func fromDefinition(d api.AgentDefinition) (store.Agent, error) {
 		err = checkPresets(*d.Presets)
 	}
 	return store.Agent{Definition: d, PromptText: text}, err
-}
-
-// readPrompt returns a prompt as clients get it back and as the model reads it.
-// Markdown reaches the model exactly as it was written.
-func readPrompt(prompt api.Prompt) (blocks []api.Block, text string, err error) {
-	blocks, text = prompt.Blocks, strings.TrimSpace(prompt.Markdown)
-	if blocks != nil {
-		text, err = markdown.PromptText(blocks)
-	} else if len(text) <= maxPromptBytes {
-		blocks, err = markdown.PromptBlocks(text)
-	}
-	switch {
-	case err != nil:
-		return nil, "", errors.New("cannot be read: " + err.Error())
-	case len(text) > maxPromptBytes:
-		return nil, "", errors.New("must be at most 64 KiB as Markdown")
-	case strings.TrimSpace(text) == "" || len(blocks) == 0:
-		return nil, "", errors.New("must not be empty")
-	}
-	return blocks, text, nil
 }
 
 // checkReferences checks that what a definition names exists in its account.

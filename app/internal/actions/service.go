@@ -11,8 +11,10 @@ import (
 	"github.com/seed-agents/seed-agents/app/internal/auth"
 	"github.com/seed-agents/seed-agents/app/internal/config"
 	"github.com/seed-agents/seed-agents/exec/mcptools"
+	"github.com/seed-agents/seed-agents/exec/triggerbook"
 	"github.com/seed-agents/seed-agents/jobs/providers"
 	"github.com/seed-agents/seed-agents/jobs/runs"
+	"github.com/seed-agents/seed-agents/jobs/triggers"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/secrets"
 	"github.com/seed-agents/seed-agents/schema/store"
@@ -30,6 +32,9 @@ type Service struct {
 	Catalog   *llm.Catalog
 	Providers *providers.Directory
 	MCP       *mcptools.Directory
+	// TriggerBook keeps triggers, and Triggers fires them.
+	TriggerBook *triggerbook.Book
+	Triggers    *triggers.Service
 	// Limits are the quotas on each account.
 	Limits config.Quotas
 	// Web reaches the addresses that callers and models choose.

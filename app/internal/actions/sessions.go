@@ -55,7 +55,7 @@ func listSessions(c *call, q database.Reader, r *api.ListSessions) (*api.ListSes
 	limit := pageSize(r.Limit)
 	sessions, err := store.ListSessions(q, store.SessionFilter{
 		ParentID: r.ParentSessionID, AgentID: r.AgentID, Viewer: c.AccountID,
-		TopLevel: r.IncludeChildren != nil && !*r.IncludeChildren, Before: r.Cursor, Limit: limit + 1,
+		TopLevel: r.IncludeChildren != nil && !*r.IncludeChildren, Untriggered: r.ExcludeTriggered, Before: r.Cursor, Limit: limit + 1,
 	})
 	if err != nil {
 		return nil, err
@@ -100,8 +100,8 @@ func getSession(c *call, q database.Reader, r *api.GetSession) (*api.GetSessionR
 		return nil, err
 	}
 	var delegated store.Run
-	if session.RunID != "" {
-		if delegated, err = store.GetRun(q, session.RunID); err != nil {
+	if id := cmp.Or(session.RunID, session.TriggerRunID); id != "" {
+		if delegated, err = store.GetRun(q, id); err != nil {
 			return nil, err
 		}
 	}
@@ -111,6 +111,9 @@ func getSession(c *call, q database.Reader, r *api.GetSession) (*api.GetSessionR
 	}
 	response := &api.GetSessionResponse{Session: session.SessionInfo, SystemPromptMarkdown: system.System}
 	if response.ContextWindow, err = c.contextWindow(q, agent, session); err != nil {
+		return nil, err
+	}
+	if response.TriggerContext, err = triggerContextOf(q, session); err != nil {
 		return nil, err
 	}
 

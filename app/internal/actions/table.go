@@ -11,6 +11,7 @@ var (
 	onAgent   = selector{"AgentID", auth.Agent}
 	onSession = selector{"SessionID", auth.Session}
 	onRun     = selector{"RunID", auth.Run}
+	onTrigger = selector{"TriggerID", auth.Trigger}
 )
 
 // table holds every action by name. A row without an access rule is about the
@@ -102,6 +103,17 @@ var table = index(
 	action{handler: reads(getSessionEvent), access: needs(auth.Read, onSession)},
 	action{handler: writes(updateSession), access: needs(auth.Write, onSession)},
 	action{handler: writes(deleteSession), access: needs(auth.Write, onSession), once: true},
+
+	// Triggers. Their book audits edits, since runs make them too.
+	action{handler: reads(listAgentTriggers), access: needs(auth.Read, onAgent)},
+	action{handler: reads(getAgentTrigger), access: needs(auth.Read, onTrigger)},
+	action{handler: reads(getTriggerHistory), access: needs(auth.Read, onTrigger)},
+	action{handler: prepares(createAgentTrigger), access: needs(auth.Write, onAgent), once: true,
+		id: &requestID{field: "ClientRequestID", compared: []string{"AgentID", "Trigger"}, perOwner: true}},
+	action{handler: prepares(updateAgentTrigger), access: needs(auth.Write, onTrigger), once: true},
+	action{handler: writes(deleteAgentTrigger), access: needs(auth.Write, onTrigger), once: true},
+	action{handler: writes(combineAgentTriggers), access: needs(auth.Write, onTrigger)},
+	action{handler: prepares(runTriggerNow), access: needs(auth.Write, onTrigger), once: true, audit: audits("TriggerID")},
 
 	// Turns and runs
 	action{handler: prepares(messageSession), access: needs(auth.Chat, onSession), once: true, answer: messageAnswer,

@@ -36,6 +36,7 @@ var (
 	Agent    = Subject{func(_ database.Reader, id string) (string, error) { return id, nil }, store.ErrNoAgent}
 	Session  = Subject{store.AgentOfSession, store.ErrNoSession}
 	Run      = Subject{store.AgentOfRun, store.ErrNoRun}
+	Trigger  = Subject{store.AgentOfTrigger, store.ErrNoTrigger}
 	Question = Subject{store.AgentOfQuestion, store.ErrNoQuestion}
 )
 

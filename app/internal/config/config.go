@@ -99,13 +99,15 @@ var publicQuotas = Quotas{StorageMiB: 10 << 10, Agents: 100, Runs: 64}
 type Rates struct {
 	// Account and Address are requests and socket messages a minute.
 	Account, Address int
+	// Webhook is deliveries a minute to one trigger.
+	Webhook int
 	// Connections is how many requests and sockets an address may have open.
 	Connections int
 }
 
 // publicRates leave room for an upload in 3 MiB chunks over a gigabit link, which
 // is 2,400 requests a minute, and for an office of apps behind one address.
-var publicRates = Rates{Account: 6000, Address: 12_000, Connections: 512}
+var publicRates = Rates{Account: 6000, Address: 12_000, Webhook: 6000, Connections: 512}
 
 // unset marks a limit whose default depends on whether the server is public.
 const unset = -1
@@ -136,6 +138,7 @@ func (c *Config) complete(getenv func(string) string) error {
 	c.defaultLimit(&c.Quotas.Agents, publicQuotas.Agents)
 	c.defaultLimit(&c.Quotas.Runs, publicQuotas.Runs)
 	c.defaultLimit(&c.Rates.Account, publicRates.Account)
+	c.defaultLimit(&c.Rates.Webhook, publicRates.Webhook)
 	c.defaultLimit(&c.Rates.Address, publicRates.Address)
 	c.defaultLimit(&c.Rates.Connections, publicRates.Connections)
 

@@ -23,7 +23,7 @@ func TestLimitsAreOnOnlyWhenPublic(t *testing.T) {
 		"":                       {},
 		"--rate-limit-account 5": {Account: 5},
 		"--allow-accounts *":     publicRates,
-		"--allow-accounts * --rate-limit-address 0": {Account: publicRates.Account, Connections: publicRates.Connections},
+		"--allow-accounts * --rate-limit-address 0": {Account: publicRates.Account, Webhook: publicRates.Webhook, Connections: publicRates.Connections},
 	} {
 		if c, err := load(t, args, nil); err != nil || c.Rates != want || (c.Quotas == publicQuotas) != c.Public() {
 			t.Errorf("%q: got %+v, %v", args, c, err)

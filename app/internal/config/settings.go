@@ -104,6 +104,8 @@ func groups(c *Config) []group {
 				help: "runs that execute at once; more wait their turn (default 64 when public)"},
 			{name: "rate-limit-account", hint: "N", set: limit(&c.Rates.Account),
 				help: "requests and socket messages a minute (default 6000 when public)"},
+			{name: "rate-limit-webhook", hint: "N", set: limit(&c.Rates.Webhook),
+				help: "deliveries a minute to each of its webhooks (default 6000 when public)"},
 		}},
 		{"Limits for each network address (0 is none, the default on a local server)", []setting{
 			{name: "rate-limit-address", hint: "N", set: limit(&c.Rates.Address),

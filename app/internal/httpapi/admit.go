@@ -24,6 +24,11 @@ func (a *API) admit(r *http.Request) (*Backend, *api.Error) {
 				"This server is local, and this request %s. To serve it, start the server with --allow-accounts.", sign)
 		}
 	}
+	return a.ready()
+}
+
+// ready returns the backend, or says why there is none.
+func (a *API) ready() (*Backend, *api.Error) {
 	if backend := a.Backend.Load(); backend != nil {
 		return backend, nil
 	}

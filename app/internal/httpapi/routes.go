@@ -15,6 +15,7 @@ import (
 	"github.com/seed-agents/seed-agents/app/internal/actions"
 	"github.com/seed-agents/seed-agents/app/internal/auth"
 	"github.com/seed-agents/seed-agents/app/internal/intake"
+	"github.com/seed-agents/seed-agents/app/internal/throttle"
 	"github.com/seed-agents/seed-agents/app/internal/timings"
 	"github.com/seed-agents/seed-agents/wire/api"
 )
@@ -28,7 +29,9 @@ type API struct {
 	Timings *timings.Recorder
 	Bodies  *intake.Budget
 	Senders *intake.Senders
-	Log     *slog.Logger
+	// WebhookRate limits the deliveries to each trigger.
+	WebhookRate *throttle.Rate[string]
+	Log         *slog.Logger
 
 	// Backend is nil until the database is open, and again once the server stops.
 	Backend atomic.Pointer[Backend]
@@ -64,8 +67,13 @@ func (a *API) Handler() http.Handler {
 	route("GET", apiPrefixes, "/perf/sessions/{id}", a.limited(a.serveSessionPerf, refuseJSON))
 	route("GET", append([]string{""}, laterPrefixes...), "/metrics", a.Metrics.ServeHTTP)
 	route("GET", wsPrefixes, "/ws", a.limited(a.serveSocket, refuseText))
+	route("POST", apiPrefixes, "/webhooks/{id}", a.limited(a.serveWebhook, refuseWebhook))
+	route("POST", apiPrefixes, "/webhooks/{id}/{secret}", a.limited(a.serveWebhook, refuseWebhook))
 	mux.HandleFunc("/", notFound)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "/webhooks/") {
+			r.URL.Path = strings.TrimSuffix(r.URL.Path, "/") // people paste these into other services' forms
+		}
 		if path.Clean(r.URL.Path) != r.URL.Path {
 			notFound(w, r) // the mux would redirect
 			return

@@ -15,9 +15,11 @@ import (
 	"github.com/seed-agents/seed-agents/exec/execute"
 	"github.com/seed-agents/seed-agents/exec/hmread"
 	"github.com/seed-agents/seed-agents/exec/mcptools"
+	"github.com/seed-agents/seed-agents/exec/triggerbook"
 	"github.com/seed-agents/seed-agents/exec/workspace"
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/jobs/runs"
+	"github.com/seed-agents/seed-agents/jobs/triggers"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/secrets"
 	"github.com/seed-agents/seed-agents/wire/hypermedia/site"
@@ -39,6 +41,9 @@ type core struct {
 
 	workspaces *workspace.Pool // nil until it has been made
 	code       *execute.Runner
+	// book keeps triggers. triggers fires them, and is nil until the engine has been made.
+	book     *triggerbook.Book
+	triggers *triggers.Service
 	// site is the operator's Hypermedia site.
 	site   *site.Client
 	embeds *hmread.Embeds
@@ -84,6 +89,7 @@ func (s *server) openCore(ctx context.Context, key secrets.Key) (*core, error) {
 	c.backend = &httpapi.Backend{Auth: authenticator, Sockets: c.hub, Actions: &actions.Service{
 		DB: db, Engine: engine, Vault: vault, Catalog: s.config.Catalog, Providers: engine.Providers, Limits: s.config.Quotas, Web: c.web,
 		Site: c.site, BeforeEffect: s.beforeActionEffect, MCP: c.mcp,
+		TriggerBook: c.book, Triggers: c.triggers,
 		Replicate: s.beforeAcknowledging(), Stopping: s.stopping, Observe: s.timings.Observe,
 	}}
 	return c, nil
@@ -129,6 +135,7 @@ func (c *core) close(ctx context.Context, drainRequests func(context.Context)) e
 	}
 	ending.Wait()
 	if c.engine != nil {
+		c.triggers.Close()
 		c.engine.Close()
 	}
 	if c.workspaces != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/seed-agents/seed-agents/jobs/housekeeping"
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/jobs/runs"
+	"github.com/seed-agents/seed-agents/jobs/triggers"
 	"github.com/seed-agents/seed-agents/schema/secrets"
 )
 
@@ -17,6 +18,7 @@ func (s *server) startJobs(ctx context.Context, c *core, vault *secrets.Vault) (
 	if !s.config.Hold {
 		slots, scriptSlots = s.config.MaxModelRuns, s.config.MaxScripts
 		maps.Copy(workers, runs.Workers(slots, scriptSlots))
+		workers[triggers.Queue] = triggers.Workers
 	}
 	jobs, err := queue.New(queue.Config{DB: c.db, Log: s.log, Observe: s.timings.Observe}, workers)
 	if err != nil {
@@ -33,6 +35,9 @@ func (s *server) startJobs(ctx context.Context, c *core, vault *secrets.Vault) (
 		Observe: s.timings.Observe, Count: s.timings.Count,
 	})
 	c.engine = engine
+	if err := s.startTriggers(ctx, c); err != nil {
+		return nil, err
+	}
 	if err := housekeeping.Install(ctx, jobs); err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/seed-agents/seed-agents/app/internal/config"
 	"github.com/seed-agents/seed-agents/app/internal/httpapi"
 	"github.com/seed-agents/seed-agents/app/internal/intake"
+	"github.com/seed-agents/seed-agents/app/internal/throttle"
 	"github.com/seed-agents/seed-agents/app/internal/timings"
 	"github.com/seed-agents/seed-agents/exec/sandbox"
 	"github.com/seed-agents/seed-agents/schema/database"
@@ -114,7 +115,7 @@ func (s *server) listen(stop context.CancelCauseFunc) (url string, err error) {
 	}
 	s.api = &httpapi.API{
 		Public: s.config.Public(), Version: Version(), Health: s.health, Metrics: s.metrics(),
-		Timings: s.timings, Bodies: intake.NewBudget(), Log: s.log,
+		Timings: s.timings, Bodies: intake.NewBudget(), Log: s.log, WebhookRate: throttle.NewRate[string](s.config.Rates.Webhook),
 		Senders: intake.NewSenders(s.config.Proxies, s.config.Rates.Address, s.config.Rates.Connections),
 	}
 	s.http = &http.Server{

@@ -7,6 +7,7 @@ import (
 	"github.com/seed-agents/seed-agents/exec/status"
 	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/exec/toolbox"
+	"github.com/seed-agents/seed-agents/exec/triggerbook"
 	"github.com/seed-agents/seed-agents/exec/verbs"
 	"github.com/seed-agents/seed-agents/exec/webtools"
 )
@@ -27,6 +28,8 @@ func (s *server) tools(c *core) (tool.Set, *toolbox.Box) {
 	addresses := s.fileAddresses(c)
 	addresses = append(addresses, box.Address(), verbs.Self(c.db, box.GrantedBuiltins))
 	addresses = append(addresses, s.siteAddresses(c)...)
+	c.book = &triggerbook.Book{DB: c.db, HasTool: box.Has}
+	addresses = append(addresses, c.book.Address())
 	addresses = append(addresses, webtools.Address(reader))
 	addresses = append(addresses, verbs.Thread(c.db), verbs.Run(c.db), verbs.Result(c.db), verbs.Ask())
 

@@ -150,8 +150,9 @@ export default function drive(host, makeContext, sealRealm, makeTextCodecs) {
     /**
      * @param {string} inputJson
      * @param {string} runIdJson
+     * @param {string} loadOnlyJson
      */
-    async start(inputJson, runIdJson) {
+    async start(inputJson, runIdJson, loadOnlyJson) {
       try {
         const input = parse(inputJson)
         const ctx = {input, runId: parse(runIdJson), ...members}
@@ -162,7 +163,7 @@ export default function drive(host, makeContext, sealRealm, makeTextCodecs) {
           const found = main === undefined ? 'has no default export' : `exports ${main === null ? 'null' : `a value of type ${typeof main}`}`
           throw new Error(`the script ${found}; write \`export default async function (input, ctx) {…}\``)
         }
-        const output = {name: "the script's output", value: await main(input, ctx)}
+        const output = {name: "the script's output", value: parse(loadOnlyJson) ? null : await main(input, ctx)}
         cross(output, (json) => host(FINISH, json), Error)
       } catch (thrown) {
         fail(thrown)

@@ -1,0 +1,57 @@
+package triggerbook
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+
+	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/schema/secrets"
+	"github.com/seed-agents/seed-agents/schema/store"
+)
+
+// Webhooks' secrets are derived from one sealed key, which belongs to no account. So a
+// writer can be shown a secret again, and a trigger's row holds nothing that opens it.
+const (
+	keyAccount = ""
+	keyName    = "webhooks"
+	// SecretLength is that of a webhook's secret, as text.
+	SecretLength = 43
+)
+
+func (b *Book) newSecret(tx *database.Tx, t *store.Trigger) error {
+	_, err := b.Vault.Get(tx, keyAccount, keyName)
+	if errors.Is(err, secrets.ErrNotFound) {
+		_, err = b.Vault.Set(tx, keyAccount, keyName, []byte(rand.Text()+rand.Text()), nil)
+	}
+	if err != nil {
+		return err
+	}
+	t.SecretSalt = []byte(rand.Text())
+	secret, err := b.Secret(tx, t)
+	hash := sha256.Sum256([]byte(secret))
+	t.SecretHash = hash[:]
+	return err
+}
+
+// Secret returns the secret of a webhook, and "" for any other trigger.
+func (b *Book) Secret(q database.Reader, t *store.Trigger) (string, error) {
+	if t.SecretSalt == nil {
+		return "", nil
+	}
+	key, err := b.Vault.Get(q, keyAccount, keyName)
+	if err != nil {
+		return "", err
+	}
+	mac := hmac.New(sha256.New, key)
+	mac.Write(t.SecretSalt)
+	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil)), nil
+}
+
+// Opens reports whether a secret is that of an enabled webhook.
+func Opens(t *store.Trigger, secret string) bool {
+	hash := sha256.Sum256([]byte(secret))
+	return hmac.Equal(hash[:], t.SecretHash) && t.Enabled
+}
