@@ -22,7 +22,7 @@ import (
 
 // desk is an agent and a pool, with the test in the place of code.
 type desk struct {
-	*testing.T
+	testing.TB
 	db   *database.DB
 	pool *Pool
 	of   memory.Of
@@ -30,8 +30,12 @@ type desk struct {
 
 func newDesk(t *testing.T, config Config) *desk {
 	t.Parallel()
+	return openDesk(t, config)
+}
+
+func openDesk(t testing.TB, config Config) *desk {
 	db, err := database.Open(t.Context(), filepath.Join(t.TempDir(), "db"))
-	d := &desk{T: t, db: db}
+	d := &desk{TB: t, db: db}
 	d.check(err)
 	config.DB, config.Dir, config.Log = db, filepath.Join(t.TempDir(), "workspaces"), slog.Default()
 	d.pool = NewPool(config)
