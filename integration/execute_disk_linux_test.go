@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"fmt"
 	"path/filepath"
 	"testing"
 
@@ -28,4 +29,9 @@ func TestCodeLeavesRoomOnTheDisk(t *testing.T) {
 		wantMention(t, c.execute("shell", filler).NotSaved, "--min-free-disk-mib")
 		c.shell("head -c 100K /dev/zero > small; test $(ls) = small")
 	}
+
+	// tmpfs gives no new ctime to a write through a mapping that was read first.
+	requireRuntimes(t, server, "python")
+	e := c.execute("python", "import mmap\nfile = open('small', 'r+b')\nmapped = mmap.mmap(file.fileno(), 0)\nmapped[0] += 1")
+	wantSame(t, "the changes", fmt.Sprint(e.Stderr, e.ChangedFiles), "[{small modified}]")
 }

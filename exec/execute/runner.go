@@ -8,6 +8,7 @@ package execute
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -97,7 +98,10 @@ func (a *attempt) ready(ctx context.Context) error {
 	if a.checkout != nil {
 		return nil
 	}
-	endTurn, err := a.workspaces.Turn(ctx, a.call.AgentID, a.call.SessionID)
+	patience := a.sandbox.Config().AcquireWait
+	waiting, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("this agent's earlier calls were still running after %s, so the code did not run", patience))
+	defer cancel()
+	endTurn, err := a.workspaces.Turn(waiting, a.call.AgentID, a.call.SessionID)
 	if err != nil {
 		return err
 	}

@@ -257,8 +257,12 @@ func TestABatchThatACrashCutsShortIsNeverSeen(t *testing.T) {
 		s.put(fmt.Sprint(i), "ours")
 	}
 	s.stage()
-	d.check(d.db.Write(t.Context(), memory.AbandonInterrupted))
-	for more := true; more; {
+	var more bool
+	d.check(d.db.Write(t.Context(), func(tx *database.Tx) (err error) {
+		more, err = memory.AbandonInterrupted(tx)
+		return err
+	}))
+	for more {
 		d.wantEqual("memory", d.inMemory(), "-rw-r--r-- 0 base")
 		d.check(d.db.Write(t.Context(), func(tx *database.Tx) (err error) {
 			more, err = memory.Sweep(tx)

@@ -2,8 +2,11 @@ package workspace
 
 import (
 	"context"
+	"crypto/rand"
 	"os"
 	"path/filepath"
+
+	"golang.org/x/sys/unix"
 )
 
 // evictLocked asks about the idle folders from the oldest on.
@@ -58,11 +61,17 @@ func (p *Pool) awaitDeletions(ctx context.Context) {
 	}
 }
 
+// delete renames the folder first. Should another server with the same Dir be using
+// it, that one then finds it gone, and does not take it for code's work.
 func (p *Pool) delete(path string) {
-	parent, err := openTop(filepath.Dir(path))
+	name := folderPrefix + rand.Text()
+	parent, err := openTop(p.config.Dir)
 	if err == nil {
 		defer parent.close()
-		err = parent.removeAll(p.ctx, filepath.Base(path))
+		err = unix.Renameat(int(parent), filepath.Base(path), int(parent), name)
+	}
+	if err == nil {
+		err = parent.removeAll(p.ctx, name)
 	}
 	if err != nil && !os.IsNotExist(err) && p.ctx.Err() == nil {
 		p.config.Log.Warn("cannot delete a workspace; the next start tries again", "folder", path, "error", err)

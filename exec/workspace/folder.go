@@ -20,6 +20,9 @@ type folder struct {
 	scope   scope
 	path    string
 	owner   *Owner
+	// blindToMaps says that a write through mmap may leave a file's ctime as it was,
+	// so that only its bytes tell.
+	blindToMaps bool
 
 	root node
 	usage
@@ -65,10 +68,13 @@ func newFolder(config Config, agentID string, within scope) (*folder, error) {
 	f := &folder{agentID: agentID, scope: within, owner: config.Owner, stale: true, root: node{children: map[string]*node{}}}
 	err := os.MkdirAll(config.Dir, 0o700)
 	if err == nil {
-		f.path, err = os.MkdirTemp(config.Dir, "")
+		f.path, err = os.MkdirTemp(config.Dir, folderPrefix)
 	}
 	if err == nil {
 		err = os.Chmod(f.path, ownerOfDirectory) // it may have inherited a setgid bit
+	}
+	if err == nil {
+		f.blindToMaps, err = isTmpfs(f.path)
 	}
 	if err == nil && f.owner != nil {
 		err = os.Chown(f.path, f.owner.UID, f.owner.GID)

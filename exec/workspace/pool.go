@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -38,6 +39,9 @@ const (
 	idleTime       = 30 * time.Minute
 )
 
+// folderPrefix marks what the pool may delete, should Dir hold anything else.
+const folderPrefix = "memory-copy-"
+
 // callsPerAgent bounds the copies of one memory that are in use.
 const callsPerAgent = 4
 
@@ -47,7 +51,7 @@ type Owner struct{ UID, GID int }
 // Config is what a Pool needs.
 type Config struct {
 	DB *database.DB
-	// Dir holds the folders. Whatever is in it already is deleted.
+	// Dir holds the folders.
 	Dir string
 	// Owner, if set, is who code runs as.
 	Owner *Owner
@@ -84,7 +88,9 @@ func NewPool(config Config) *Pool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, entry := range left {
-		p.deleteLaterLocked(filepath.Join(config.Dir, entry.Name()))
+		if strings.HasPrefix(entry.Name(), folderPrefix) {
+			p.deleteLaterLocked(filepath.Join(config.Dir, entry.Name()))
+		}
 	}
 	return p
 }

@@ -30,8 +30,9 @@ func TestFoldersAreBoundedAndDeleted(t *testing.T) {
 	d.wantEqual("memory after a call that was stopped", d.inMemory(), "")
 
 	d.pool.Close()
+	d.check(os.Mkdir(d.pool.config.Dir+"/someone else's", 0o700))
 	d.pool = NewPool(d.pool.config)
-	d.awaitFolders(0)
+	d.awaitFolders(1)
 }
 
 func TestClearingTheCacheByHandDeletesNoMemory(t *testing.T) {

@@ -48,7 +48,10 @@ type scan struct {
 func (s *scan) run() error {
 	err := s.within("", func(d dir) error { return s.directory(d, &s.root, "", true, 1) })
 	slices.SortFunc(s.edits, func(a, b *edit) int { return strings.Compare(a.Path, b.Path) })
-	return err
+	if err != nil {
+		return err
+	}
+	return s.seal() // it fails if the folder was being deleted under the scan
 }
 
 // directory lists d only if it has gained or lost a name.
@@ -91,7 +94,7 @@ func (s *scan) removed(path string, n *node) {
 // visit looks at one entry, which the index has as known, or lacks.
 func (s *scan) visit(d dir, parent, known *node, above, name string, depth int) error {
 	now, err := d.stat(name)
-	untouched := err == nil && known != nil && known.stamp == now.stamp
+	untouched := err == nil && known != nil && known.stamp == now.stamp && (!s.blindToMaps || !now.isFile())
 	if err != nil || untouched && !now.isDir() {
 		return err
 	}

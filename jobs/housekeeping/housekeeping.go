@@ -48,7 +48,10 @@ func olderThan(life time.Duration, drop func(tx *database.Tx, before int64, limi
 	}
 }
 
-type sweep struct{}
+type sweep struct {
+	// Extra is one out of turn, which schedules no other.
+	Extra bool `json:"extra,omitempty"`
+}
 
 func (sweep) Kind() string  { return "housekeeping" }
 func (sweep) Queue() string { return Queue }
@@ -56,24 +59,32 @@ func (sweep) Queue() string { return Queue }
 // Install registers the job, and schedules it unless it already is. Each run
 // schedules the next. It must come before any request or job is served.
 func Install(ctx context.Context, q *queue.Queue) error {
-	next := func(tx *database.Tx) error { return q.AddAfter(tx, sweep{}, interval) }
+	next := func(tx *database.Tx, done sweep) error {
+		if done.Extra {
+			return nil
+		}
+		return q.AddAfter(tx, sweep{}, interval)
+	}
 	queue.Register(q, queue.Kind[sweep]{
 		Work: func(ctx context.Context, job *queue.Job[sweep]) error {
 			if err := Sweep(ctx, q.DB); err != nil {
 				return err
 			}
-			return job.Finish(ctx, next)
+			return job.Finish(ctx, func(tx *database.Tx) error { return next(tx, job.Args) })
 		},
-		Abandon: func(tx *database.Tx, _ sweep, _ error) error { return next(tx) },
+		Abandon: func(tx *database.Tx, done sweep, _ error) error { return next(tx, done) },
 	})
 	return q.DB.Write(ctx, func(tx *database.Tx) error {
-		if err := errors.Join(files.DiscardInterrupted(tx), memory.AbandonInterrupted(tx)); err != nil {
+		// What a call had staged counts against its owner's quota until it is swept.
+		unswept, err := memory.AbandonInterrupted(tx)
+		if err := errors.Join(err, files.DiscardInterrupted(tx)); err != nil {
 			return err
 		}
-		if scheduled, err := queue.Has(tx, sweep{}); err != nil || scheduled {
+		scheduled, err := queue.Has(tx, sweep{})
+		if err != nil || scheduled && !unswept {
 			return err
 		}
-		return q.Add(tx, sweep{})
+		return q.Add(tx, sweep{Extra: scheduled})
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/files"
+	"github.com/seed-agents/seed-agents/schema/memory"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/schema/uploads"
 	"github.com/seed-agents/seed-agents/wire/envelope"
@@ -120,4 +121,22 @@ func TestEachStartFreesInterruptedWritesAndKeepsOneJob(t *testing.T) {
 		h.want(`SELECT staged FROM storage`, 70_000)
 		h.want(`SELECT count(*) FROM river_job`, 1)
 	}
+}
+
+func TestAStartSweepsAnInterruptedBatchOutOfTurn(t *testing.T) {
+	h := newHouse(t)
+	install := func() {
+		q, err := queue.New(queue.Config{DB: h.db, Log: slog.New(slog.DiscardHandler)}, map[string]int{Queue: 1})
+		h.check(err)
+		h.check(Install(t.Context(), q))
+	}
+	install()
+	batch := memory.Of{Owner: "owner", AgentID: h.upload(0, 1).AgentID}.NewBatch(h.db, 0, false)
+	h.check(batch.Add(t.Context(), &memory.Change{Entry: memory.Entry{Path: "large", Size: 2 << 20}}, bytes.NewReader(make([]byte, 2<<20))))
+	h.want(`SELECT kept FROM storage`, 2<<20+files.EntryCost)
+
+	install()
+	h.want(`SELECT count(*) FROM river_job WHERE args ->> 'extra'`, 1)
+	h.check(Sweep(t.Context(), h.db))
+	h.want(`SELECT kept FROM storage`, 0)
 }

@@ -125,3 +125,20 @@ func TestAClosedDatabaseRefusesWrites(t *testing.T) {
 		t.Errorf("Write returned %v", err)
 	}
 }
+
+func TestMemoryKeepsItsFilesAndChargesWhenItGainsModes(t *testing.T) {
+	pool := openPool(filepath.Join(t.TempDir(), "old"), 1, "_foreign_keys=1", nil)
+	defer func() { check(t, pool.Close()) }()
+	before := slices.IndexFunc(migrations, func(m migration) bool { return strings.HasSuffix(m.script, "_workspaces.sql") })
+	check(t, migrate(t.Context(), pool, migrations[:before]))
+	_, err := pool.Exec(`
+		INSERT INTO agents (id, account, created_at, updated_at, definition, prompt_text) VALUES ('a', 'owner', 0, 0, x'', '');
+		INSERT INTO contents (id, account, size, inline) VALUES (1, 'owner', 2, x'6869');
+		INSERT INTO memory VALUES ('a', 'd', '', NULL, 0, 1, 'owner'), ('a', 'd/f', 'd', 1, 2, 1, NULL)`)
+	check(t, errors.Join(err, migrate(t.Context(), pool, migrations)))
+	state, err := Value[string](pool, `SELECT (SELECT kept FROM storage) || ' ' || group_concat(format('%s %o %s', path, mode, inline))
+		FROM memory LEFT JOIN contents ON id = content_id`)
+	if err != nil || state != "8194 d 755 ,d/f 644 hi" {
+		t.Errorf("the charge and the entries are %q (%v)", state, err)
+	}
+}

@@ -183,7 +183,7 @@ func (b *Batch) Close(ctx context.Context) {
 	}
 	for more := b.id != 0; more; {
 		err := b.db.Write(ctx, func(tx *database.Tx) (err error) {
-			if err = tx.Exec(abandonOpen+` AND id = ?`, b.id); err == nil {
+			if err = tx.Exec(`UPDATE memory_batches SET state = 'abandoned' WHERE state = 'open' AND id = ?`, b.id); err == nil {
 				more, err = sweep(tx, b.id, b.committed)
 			}
 			return err

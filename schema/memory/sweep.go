@@ -2,10 +2,12 @@ package memory
 
 import "github.com/seed-agents/seed-agents/schema/database"
 
-const abandonOpen = `UPDATE memory_batches SET state = 'abandoned' WHERE state = 'open'`
-
-// AbandonInterrupted gives up the batches of an earlier process. Call it before any begins.
-func AbandonInterrupted(tx *database.Tx) error { return tx.Exec(abandonOpen) }
+// AbandonInterrupted gives up the batches of an earlier process, and reports whether
+// that left any to Sweep. Call it before any begins.
+func AbandonInterrupted(tx *database.Tx) (unswept bool, err error) {
+	left, err := tx.Change(`UPDATE memory_batches SET state = iif(state = 'open', 'abandoned', state)`)
+	return left > 0, err
+}
 
 // Sweep deletes some of the rows that an ended batch has left unseen, and reports
 // whether it found such a batch.

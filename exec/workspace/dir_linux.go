@@ -16,3 +16,9 @@ func (d dir) chmod(name string, mode uint32) error {
 	defer dir(fd).close()
 	return unix.Chmod("/proc/self/fd/"+strconv.Itoa(fd), mode)
 }
+
+func isTmpfs(path string) (bool, error) {
+	var disk unix.Statfs_t
+	err := unix.Statfs(path, &disk)
+	return disk.Type == unix.TMPFS_MAGIC, err
+}
