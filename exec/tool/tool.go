@@ -76,6 +76,8 @@ type Operation struct {
 	Request any
 	// Prepare, for a keyed call, makes the bytes to send. It has no outside effect.
 	Prepare func(ctx context.Context) ([]byte, error)
+	// Pin runs in the transaction that stores those bytes, to keep what is too large to be among them.
+	Pin func(tx *database.Tx) error
 	// Perform does the work that needs no transaction. A keyed call receives the
 	// stored bytes. An atomic call may use it to stage what Commit will keep.
 	Perform func(ctx context.Context, prepared []byte) (output any, err error)

@@ -95,6 +95,7 @@ var faultQueries = []string{
 	`SELECT run_id, number, kind FROM waits`,
 	`SELECT scope, held_tokens, held_money, held_rounds FROM spending WHERE held_tokens OR held_money OR held_rounds`,
 	`SELECT id FROM questions WHERE open`,
+	`SELECT run_id, number FROM pins`,
 	`SELECT run_id FROM journal GROUP BY run_id HAVING count(*) != max(seq)`,
 	`SELECT id FROM sessions WHERE run_id NOT IN (SELECT id FROM runs)`,
 	`SELECT path FROM memory WHERE content_id NOT IN (SELECT id FROM contents WHERE expires_at IS NULL)`,

@@ -70,6 +70,9 @@ func (p *player) answer(r *fakemodel.Request) fakemodel.Response {
 	if encoded, isTask := strings.CutPrefix(encoded, taskMark); isTask {
 		return p.perform(r, encoded)
 	}
+	if home, publishes := strings.CutPrefix(encoded, publishMark); publishes {
+		return publish(r, home)
+	}
 	if err := json.Unmarshal([]byte(encoded), &s); err != nil {
 		p.violate(ruleLog, "the model was asked to answer %q, which nobody sent", r.LastUserText())
 		return fakemodel.Failure(http.StatusBadRequest, "no script")

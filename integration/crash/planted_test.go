@@ -54,12 +54,15 @@ func wantViolation(t *testing.T, report *Report, start string) {
 func TestAuditCatchesRepeatedEffects(t *testing.T) {
 	t.Parallel()
 	mutant := buildMutant(t,
-		mutation{"jobs/runs/effect.go", `if a.call.Class == string(tool.Unsafe) {`, `if false {`}, // runs an interrupted unsafe call again
-		mutation{"jobs/runs/effect.go", `if a.call.Class != "" {`, `if false {`},                  // prepares a keyed call again
+		mutation{"jobs/runs/effect.go", `if a.mayHaveActed() && !a.atLeastOnce {`, `if false {`}, // runs an interrupted unsafe call again
+		mutation{"jobs/runs/effect.go", `if a.call.Class != "" {`, `if false {`},                 // prepares a keyed call again
 	)
 	report := run(t, Config{Binary: mutant, Durability: "replica", Kills: 2, KillAt: []string{unsafe, keyed}, Workloads: []string{turnsWorkload}})
 	wantViolation(t, report, "doubled: the unsafe call")
 	wantViolation(t, report, "effect: the keyed call")
+
+	report = run(t, Config{Binary: mutant, Durability: "replica", Kills: 1, KillAt: []string{atPublication}, Workloads: []string{publishingWorkload}})
+	wantViolation(t, report, "doubled: the publication")
 }
 
 // The first tree has a script that is replayed, a timer and a race, and the kill

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/seed-agents/seed-agents/integration/fakemodel"
+	"github.com/seed-agents/seed-agents/integration/fakesite"
 	"github.com/seed-agents/seed-agents/integration/harness"
 	"github.com/seed-agents/seed-agents/schema/secrets"
 )
@@ -39,6 +40,7 @@ type world struct {
 	model     *fakemodel.Server
 	player    *player
 	receiver  *receiver
+	site      *fakesite.Site
 	masterKey string
 	prefix    string
 	// witness writes the probe that a wipe in an outage waits for.
@@ -80,6 +82,7 @@ func newWorld(ctx context.Context, config Config) (*world, error) {
 	}
 	w.ctx, w.abort = context.WithCancelCause(ctx)
 	w.receiver = startReceiver()
+	w.site = fakesite.New()
 	w.player = &player{Report: w.Report}
 	w.model = fakemodel.Start(w.player.answer, fakemodel.WithoutRecording())
 	w.addMachine()
@@ -93,6 +96,7 @@ func (w *world) close() {
 	}
 	w.model.Close()
 	w.receiver.close()
+	w.site.Close()
 	var log strings.Builder
 	for _, process := range w.processes {
 		fmt.Fprintf(&log, "--- process %d\n%s", process.PID(), process.Log())
@@ -114,7 +118,7 @@ func (w *world) addMachine() *machine {
 	if w.Store != nil {
 		replicaURL, m.Env = w.Store.URL(w.prefix), append(m.Env, w.Store.Env()...)
 	}
-	m.Args = append(m.Args, "--replica-url", replicaURL)
+	m.Args = append(m.Args, "--replica-url", replicaURL, w.site.Flag())
 	w.machines = append(w.machines, m)
 	return m
 }

@@ -74,6 +74,9 @@ func (a *Author) publishAsStamped(blob Blob) string {
 	return must(a.site.publishLocked([]upload{{id.String(), data}}))[0]
 }
 
+// HomeGenesis stores the fixed first change of the author's home document, and returns its CID.
+func (a *Author) HomeGenesis() string { return a.publishAsStamped(&Change{}) }
+
 // place publishes ref at an address.
 func (a *Author) place(at address, ref *Ref) {
 	if ref.Path = at.path; string(at.space) != a.UID {
@@ -86,7 +89,7 @@ func (a *Author) place(at address, ref *Ref) {
 func (a *Author) Create(path string, metadata map[string]any, content ...Node) string {
 	at, change := address{UID(a.UID), path}, &Change{Body: body(metadata, content)}
 	if path == "" {
-		change.Genesis = Link(a.publishAsStamped(&Change{}))
+		change.Genesis = Link(a.HomeGenesis())
 		change.Deps, change.Depth = []Link{change.Genesis}, 1
 	}
 	head := Link(a.Publish(change))

@@ -108,6 +108,9 @@ func (s *Site) documents() []*Document {
 	return all
 }
 
+// Genesis is the CID of the first change.
+func (d *Document) Genesis() string { return string(d.genesis) }
+
 func (d *Document) created() int64 { return d.history[0].TS }
 
 func (d *Document) updated() int64 { return d.history[len(d.history)-1].TS }

@@ -141,3 +141,6 @@ func (s *Site) Deliveries(id string) int {
 	}
 	return 0
 }
+
+// SignerOf returns the account that signed a blob.
+func SignerOf(blob Blob) string { return string(blob.header().Signer) }

@@ -76,7 +76,12 @@ func (a *attempt) storeIntent(ctx context.Context) (err error) {
 		}
 	}
 	a.call.Class = string(a.operation.Class)
-	return a.job.Write(ctx, func(tx *database.Tx) error { return store.SaveIntent(tx, a.call) })
+	return a.job.Write(ctx, func(tx *database.Tx) error {
+		if err := store.SaveIntent(tx, a.call); err != nil || a.operation.Pin == nil {
+			return err
+		}
+		return a.operation.Pin(tx)
+	})
 }
 
 // withdrawIntent lets an unsafe call that is known not to have started run after

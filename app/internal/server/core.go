@@ -15,6 +15,7 @@ import (
 	"github.com/seed-agents/seed-agents/exec/execute"
 	"github.com/seed-agents/seed-agents/exec/hmread"
 	"github.com/seed-agents/seed-agents/exec/mcptools"
+	"github.com/seed-agents/seed-agents/exec/publish"
 	"github.com/seed-agents/seed-agents/exec/triggerbook"
 	"github.com/seed-agents/seed-agents/exec/workspace"
 	"github.com/seed-agents/seed-agents/jobs/queue"
@@ -45,8 +46,9 @@ type core struct {
 	book     *triggerbook.Book
 	triggers *triggers.Service
 	// site is the operator's Hypermedia site.
-	site   *site.Client
-	embeds *hmread.Embeds
+	site      *site.Client
+	publisher *publish.Publisher
+	embeds    *hmread.Embeds
 }
 
 // openCore leaves whatever it has opened in s.core, for shutdown to close.
@@ -82,6 +84,7 @@ func (s *server) openCore(ctx context.Context, key secrets.Key) (*core, error) {
 		}
 	}
 	c.mcp = s.mcpServers(db, vault)
+	c.publisher = &publish.Publisher{DB: db, Vault: vault, Site: c.site, QuotaMiB: s.config.Quotas.StorageMiB}
 	engine, err := s.startJobs(ctx, c, vault)
 	if err != nil {
 		return nil, err

@@ -19,6 +19,5 @@ func (s *server) siteReader(c *core) *hmread.Reader {
 // siteAddresses are hm://, ipfs:// and activity:.
 func (s *server) siteAddresses(c *core) []verbs.Address {
 	reader := s.siteReader(c)
-	documents, files := reader.Documents(), reader.Files()
-	return []verbs.Address{documents, files, reader.Activity()}
+	return []verbs.Address{c.publisher.Documents(reader.Documents()), c.publisher.Files(reader.Files()), reader.Activity()}
 }

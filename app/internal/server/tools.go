@@ -30,7 +30,7 @@ func (s *server) tools(c *core) (tool.Set, *toolbox.Box) {
 	addresses = append(addresses, s.siteAddresses(c)...)
 	c.book = &triggerbook.Book{DB: c.db, HasTool: box.Has}
 	addresses = append(addresses, c.book.Address())
-	addresses = append(addresses, webtools.Address(reader))
+	addresses = append(addresses, c.publisher.Watching(webtools.Address(reader)))
 	addresses = append(addresses, verbs.Thread(c.db), verbs.Run(c.db), verbs.Result(c.db), verbs.Ask())
 
 	box.Verbs = slices.Concat(verbs.Tools(addresses...), tool.Set{box.Call(), runtools.Delegate, runtools.Plan, status.Tool, runtools.Continue}, testTools)

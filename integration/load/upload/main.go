@@ -1,7 +1,8 @@
 // Command upload sends one large incompressible file to a server in chunks while
 // another account chats, reads it back, and reports the server's peak resident
 // memory and the chat's latency. It fails if the bytes differ or the peak is over
-// -max-memory. Run it inside the module, on Linux.
+// -max-memory. With -publish it measures an agent that publishes the file to a
+// site instead. Run it inside the module, on Linux.
 package main
 
 import (
@@ -17,14 +18,15 @@ import (
 	"strconv"
 
 	"github.com/seed-agents/seed-agents/integration/fakemodel"
+	"github.com/seed-agents/seed-agents/integration/fakesite"
 	"github.com/seed-agents/seed-agents/integration/harness"
 	"github.com/seed-agents/seed-agents/schema/secrets"
 )
 
 type options struct {
-	size, maxMemory int64
-	replica         bool
-	dir, binary     string
+	size, maxMemory  int64
+	replica, publish bool
+	dir, binary      string
 }
 
 func main() {
@@ -32,6 +34,7 @@ func main() {
 	flag.Func("size", "the file's `size`, in KiB, MiB, GiB or MB (default 2GiB)", sizeInto(&o.size))
 	flag.Func("max-memory", "the `size` that the server's resident memory must stay under (default 200MB)", sizeInto(&o.maxMemory))
 	flag.BoolVar(&o.replica, "replica", false, "replicate to a folder, and wait for that with every chunk")
+	flag.BoolVar(&o.publish, "publish", false, "measure publishing the file to a fake site, which holds all of it in this process")
 	flag.StringVar(&o.dir, "dir", "", "the `folder` to keep the data under (default the system's temporary one)")
 	flag.StringVar(&o.binary, "binary", "", "the server's `file` (default build it)")
 	flag.Parse()
@@ -78,11 +81,20 @@ func run(ctx context.Context, o options, out io.Writer) (err error) {
 		server.Args = []string{"--replica-url=file://" + filepath.Join(root, "replica")}
 		server.Env = []string{"SEED_AGENTS_MASTER_KEY=" + secrets.GenerateKey()}
 	}
+	site := fakesite.New()
+	defer site.Close()
+	server.Args = append(server.Args, site.Flag())
 	defer server.KillAll()
 	if err := server.Start(); err != nil {
 		return err
 	}
 	model := fakemodel.Start(fakemodel.Sequence(fakemodel.Text("Hello.")), fakemodel.WithoutRecording())
 	defer model.Close()
-	return measure(ctx, o, server, model.URL, out)
+	report := func(subject, format string, args ...any) {
+		_, _ = fmt.Fprintf(out, "%-18s%s\n", subject, fmt.Sprintf(format, args...))
+	}
+	if o.publish {
+		return measurePublishing(ctx, o, server, site, model.URL, report)
+	}
+	return measure(ctx, o, server, model.URL, report)
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"time"
 
@@ -15,10 +14,10 @@ import (
 // quietTurns is how many turns the latency without an upload is taken from.
 const quietTurns = 50
 
-func measure(ctx context.Context, o options, server *harness.Server, modelURL string, out io.Writer) error {
-	report := func(subject, format string, args ...any) {
-		_, _ = fmt.Fprintf(out, "%-18s%s\n", subject, fmt.Sprintf(format, args...))
-	}
+// reporter prints one line of the report.
+type reporter func(subject, format string, args ...any)
+
+func measure(ctx context.Context, o options, server *harness.Server, modelURL string, report reporter) error {
 	sender, err := newAccount(ctx, server, modelURL)
 	if err != nil {
 		return err
@@ -63,7 +62,10 @@ func measure(ctx context.Context, o options, server *harness.Server, modelURL st
 		return fmt.Errorf("the file reads back with SHA-256 %s, and was sent with %s", stored, sent)
 	}
 	report("read back", "SHA-256 %s, as sent", stored)
+	return reportPeak(o, server, report)
+}
 
+func reportPeak(o options, server *harness.Server, report reporter) error {
 	for _, replicator := range server.Process().Children() {
 		peak, err := harness.PeakMemory(replicator.Pid)
 		if err != nil {
