@@ -60,7 +60,12 @@ require (
 	github.com/itlightning/dateparse v0.2.1 // indirect
 )
 
-require github.com/robfig/cron/v3 v3.0.1
+require (
+	github.com/agnivade/levenshtein v1.2.2
+	github.com/aymanbagabas/go-udiff v0.4.2
+	github.com/rivo/uniseg v0.4.7
+	github.com/robfig/cron/v3 v3.0.1
+)
 
 require (
 	github.com/google/jsonschema-go v0.4.2 // indirect

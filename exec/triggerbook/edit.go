@@ -16,7 +16,8 @@ import (
 	"github.com/seed-agents/seed-agents/wire/markdown"
 )
 
-const recoveryPrompt = "This trigger's tool or script failed. Find out why, repair what you can, and say what happened."
+// RecoveryPrompt is the prompt of a tool or script trigger that gives none.
+const RecoveryPrompt = "This trigger's tool or script failed. Find out why, repair what you can, and say what happened."
 
 // Edit is a patch that Check has passed, with its parts in their stored form.
 type Edit struct {
@@ -145,7 +146,7 @@ func (edit Edit) applyPrompt(t *store.Trigger) (err error) {
 		edit.blocks, edit.text, err = markdown.ReadPrompt(api.Prompt{Markdown: does.Message})
 		does.Message, t.Continuation = "", &does // it is the prompt now, where every client can edit it
 	case triggerrule.IsHeadless(does):
-		edit.blocks, edit.text, err = markdown.ReadPrompt(api.Prompt{Markdown: recoveryPrompt})
+		edit.blocks, edit.text, err = markdown.ReadPrompt(api.Prompt{Markdown: RecoveryPrompt})
 	default:
 		return invalid("%sprompt is required, unless the continuation is a tool or a script", edit.path)
 	}

@@ -35,15 +35,27 @@ func SessionRuns(q database.Reader, sessionID string, limit int) ([]Run, error) 
 	return database.All(q, scanRun, selectRun+`WHERE session_id = ? ORDER BY number DESC LIMIT ?`, sessionID, limit)
 }
 
-// AgentRuns lists an agent's latest runs, newest first.
-func AgentRuns(q database.Reader, agentID string, limit int) ([]Run, error) {
-	return database.All(q, scanRun, selectRun+`WHERE agent_id = ? ORDER BY number DESC LIMIT ?`, agentID, limit)
+// RunsAfter is where a page of runs starts: after the run with this id, or at the start if it is empty.
+type RunsAfter string
+
+// olderThanCursor holds for the runs before the one that ?3 names.
+const olderThanCursor = `number < iif(?3 = '', 1 << 62, (SELECT number FROM runs WHERE id = ?3))`
+
+// OfSession lists a session's runs, newest first.
+func (after RunsAfter) OfSession(q database.Reader, sessionID string, limit int) ([]Run, error) {
+	return database.All(q, scanRun, selectRun+`WHERE session_id = ?1 AND `+olderThanCursor+` ORDER BY number DESC LIMIT ?2`, sessionID, limit, string(after))
 }
 
-// TreeRuns lists the first runs of a tree that have a status, or any, oldest first.
-func TreeRuns(q database.Reader, rootID, status string, limit int) ([]Run, error) {
-	return database.All(q, scanRun, selectRun+`WHERE (id = ?1 OR root_id = ?1) AND ?2 IN ('', status) ORDER BY number LIMIT ?3`,
-		rootID, status, limit)
+// OfAgent lists an agent's runs, newest first.
+func (after RunsAfter) OfAgent(q database.Reader, agentID string, limit int) ([]Run, error) {
+	return database.All(q, scanRun, selectRun+`WHERE agent_id = ?1 AND `+olderThanCursor+` ORDER BY number DESC LIMIT ?2`, agentID, limit, string(after))
+}
+
+// OfTree lists the runs of a tree that have a status, or any, oldest first.
+func (after RunsAfter) OfTree(q database.Reader, rootID, status string, limit int) ([]Run, error) {
+	return database.All(q, scanRun, selectRun+`
+		WHERE (id = ?1 OR root_id = ?1) AND ?2 IN ('', status) AND number > iif(?4 = '', 0, (SELECT number FROM runs WHERE id = ?4))
+		ORDER BY number LIMIT ?3`, rootID, status, limit, string(after))
 }
 
 // LatestTreeRuns lists a root and its latest descendants, oldest first.

@@ -129,7 +129,8 @@ type ListRuns struct {
 	SessionID string `json:"sessionId,omitempty" check:"name"`
 	AgentID   string `json:"agentId,omitempty" check:"name"`
 	Status    string `json:"status,omitempty" check:"oneof=queued|claimed|running|waiting|succeeded|failed|canceled"`
-	Limit     *int64 `json:"limit,omitempty"` // Nil means 50. Clamped to 1-200.
+	Limit     *int64 `json:"limit,omitempty"`               // Nil means 50. Clamped to 1-200.
+	Cursor    string `json:"cursor,omitempty" check:"name"` // The NextCursor of the page before.
 }
 
 // Reply returns an empty response.
@@ -138,6 +139,8 @@ func (ListRuns) Reply() *ListRunsResponse { return new(ListRunsResponse) }
 // ListRunsResponse answers ListRuns.
 type ListRunsResponse struct {
 	Runs []RunInfo `json:"runs"`
+	// NextCursor is set if there may be more, even when Status has left this page empty.
+	NextCursor string `json:"nextCursor,omitempty"`
 }
 
 // CancelRun ends a run and all its descendants.

@@ -111,7 +111,7 @@ func (c *Client) send(req *http.Request) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = resp.Body.Close() }()
-	if resp.StatusCode != http.StatusOK {
+	if resp.StatusCode != http.StatusOK && resp.StatusCode != http.StatusAccepted {
 		return nil, refusal(resp)
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(nil, resp.Body, maxResponseBytes))
@@ -127,8 +127,11 @@ func refusal(resp *http.Response) *api.Error {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes))
 	e := new(api.Error)
 	var health api.Health
+	var webhook struct{ Error string }
 	if json.Unmarshal(body, &health) == nil && len(health.Problems) > 0 {
 		e.Message = health.Status + ": " + strings.Join(health.Problems, "; ")
+	} else if json.Unmarshal(body, &webhook) == nil && webhook.Error != "" {
+		e.Message = webhook.Error
 	} else if dagcbor.Unmarshal(body, e) != nil || e.Message == "" {
 		e.Message = "HTTP " + resp.Status
 		if text := strings.Join(strings.Fields(string(body)), " "); text != "" && utf8.ValidString(text) {

@@ -30,17 +30,21 @@ func getRun(_ *call, q database.Reader, r *api.GetRun) (*api.GetRunResponse, err
 func listRuns(_ *call, q database.Reader, r *api.ListRuns) (*api.ListRunsResponse, error) {
 	var found []store.Run
 	var err error
+	after, limit := store.RunsAfter(r.Cursor), pageSize(r.Limit)
 	switch {
 	case r.RootRunID != "":
-		found, err = store.TreeRuns(q, r.RootRunID, r.Status, pageSize(r.Limit))
+		found, err = after.OfTree(q, r.RootRunID, r.Status, limit+1)
 	case r.SessionID != "":
-		found, err = store.SessionRuns(q, r.SessionID, pageSize(r.Limit))
+		found, err = after.OfSession(q, r.SessionID, limit+1)
 	case r.AgentID != "":
-		found, err = store.AgentRuns(q, r.AgentID, pageSize(r.Limit))
+		found, err = after.OfAgent(q, r.AgentID, limit+1)
 	default:
 		return nil, invalid("Give one of rootRunId, sessionId and agentId")
 	}
 	response := &api.ListRunsResponse{}
+	if len(found) > limit {
+		found, response.NextCursor = found[:limit], found[limit-1].ID
+	}
 	for _, run := range found {
 		if r.Status == "" || r.Status == run.Status {
 			response.Runs = append(response.Runs, run.Info())

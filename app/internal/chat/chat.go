@@ -12,6 +12,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/seed-agents/seed-agents/app/internal/display"
 	"github.com/seed-agents/seed-agents/wire/client"
 	"github.com/seed-agents/seed-agents/wire/principal"
 )
@@ -62,7 +63,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err == nil || errors.Is(err, errInterrupted) && in.interactive() {
 		return nil
 	}
-	return errors.New(printable(err.Error()))
+	return errors.New(display.Text(err.Error()))
 }
 
 func (o Options) run(ctx context.Context, c *Conversation, in input, end context.CancelCauseFunc) (err error) {

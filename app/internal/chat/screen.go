@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/seed-agents/seed-agents/app/internal/display"
 	"github.com/seed-agents/seed-agents/wire/api"
 	"github.com/seed-agents/seed-agents/wire/cliptext"
 	"github.com/seed-agents/seed-agents/wire/dagcbor"
@@ -46,21 +47,6 @@ func NewScreen(answers, notes *os.File) *Screen {
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-// printable shows control characters as symbols, since a terminal would obey them.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n' || r == '\t' || !unicode.IsControl(r):
-			return r
-		case r == '\r':
-			return -1
-		case r < ' ':
-			return '␀' + r
-		}
-		return unicode.ReplacementChar
-	}, text)
-}
-
 // Note prints a quiet line.
 func (s *Screen) Note(format string, args ...any) { s.print(dim, fmt.Sprintf(format, args...)) }
 
@@ -86,7 +72,7 @@ func (s *Screen) printLocked(style, text string) {
 }
 
 func (s *Screen) styled(style, text string) string {
-	if text = printable(text); s.colour {
+	if text = display.Text(text); s.colour {
 		return style + text + plain
 	}
 	return text
@@ -164,7 +150,7 @@ func (s *Screen) extendLocked(text string) {
 		s.printLocked(dim, "(that answer was cut off, and this one replaces it)")
 	}
 	s.clearLocked()
-	write(s.answers, printable(rest))
+	write(s.answers, display.Text(rest))
 	s.shown, s.midLine = text, text != "" && !strings.HasSuffix(text, "\n")
 }
 

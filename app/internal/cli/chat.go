@@ -18,6 +18,7 @@ import (
 
 	"github.com/seed-agents/seed-agents/app/internal/chat"
 	"github.com/seed-agents/seed-agents/app/internal/config"
+	"github.com/seed-agents/seed-agents/app/internal/remote"
 	"github.com/seed-agents/seed-agents/app/internal/server"
 )
 
@@ -52,7 +53,7 @@ func chatCommand() *cobra.Command {
 		Example: "  seed-agents chat\n  seed-agents chat --base-url http://localhost:8080/v1 --model qwen3\n" +
 			"  echo 'What do you remember about me?' | seed-agents chat --continue",
 		RunE: func(command *cobra.Command, _ []string) error {
-			key, madeAt, err := chat.LoadKey(cmp.Or(keyFile, variable("SEED_AGENTS_KEY_FILE")))
+			key, madeAt, err := remote.LoadKey(keyFile)
 			if err != nil {
 				return err
 			}

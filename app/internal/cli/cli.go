@@ -1,4 +1,5 @@
-// Package cli is the command line: one file per command.
+// Package cli is the command line: one file per command that runs or looks after a
+// server. Package manage has the commands that are its clients.
 package cli
 
 import (
@@ -12,15 +13,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seed-agents/seed-agents/app/internal/config"
+	"github.com/seed-agents/seed-agents/app/internal/display"
+	"github.com/seed-agents/seed-agents/app/internal/exit"
+	"github.com/seed-agents/seed-agents/app/internal/manage"
+	"github.com/seed-agents/seed-agents/app/internal/suggest"
 	"github.com/seed-agents/seed-agents/exec/script"
 	"github.com/seed-agents/seed-agents/exec/webtools"
 	"github.com/seed-agents/seed-agents/schema/replica"
-)
-
-// Exit codes.
-const (
-	exitFailure = 1
-	exitUsage   = 2
 )
 
 // usageError is a mistake in the command line or the settings.
@@ -34,6 +33,7 @@ func rootCommand() *cobra.Command {
 	for _, command := range commands {
 		root.AddCommand(command())
 	}
+	manage.AddTo(root)
 	return root
 }
 
@@ -50,19 +50,25 @@ func Main(args []string) int {
 	}
 	root := rootCommand()
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error { return usageError{suggest.Flag(command, err)} })
 	root.SetArgs(config.JoinSwitches(args))
 
 	command, err := root.ExecuteC()
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(os.Stderr, "seed-agents:", err)
+	fmt.Fprintln(os.Stderr, "seed-agents:", display.Text(err.Error()))
 	if _, ok := errors.AsType[usageError](err); ok {
-		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", command.CommandPath())
-		return exitUsage
+		err = exit.Usagef("%w", err)
 	}
-	return exitFailure
+	coded, ok := errors.AsType[*exit.Error](err)
+	if !ok {
+		return exit.Failure
+	}
+	if coded.ShowHelp {
+		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", command.CommandPath())
+	}
+	return coded.Code
 }
 
 // noArguments refuses positional arguments, and suggests a command for a near miss.
@@ -70,9 +76,8 @@ func noArguments(command *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	command.SuggestionsMinimumDistance = 2
-	if similar := command.SuggestionsFor(args[0]); len(similar) > 0 {
-		return usageError{fmt.Errorf("unknown command %q; did you mean %q?", args[0], similar[0])}
+	if hint := suggest.Command(command, args[0]); hint != "" {
+		return usageError{fmt.Errorf("unknown command %q%s", args[0], hint)}
 	}
 	if !command.HasParent() {
 		return usageError{fmt.Errorf("unknown command %q; to serve, give no command", args[0])}

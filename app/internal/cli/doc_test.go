@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -9,22 +10,22 @@ import (
 	"github.com/spf13/pflag"
 )
 
-func TestTheConfigurationPageNamesEveryCommandAndFlag(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/configuration.md")
+func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/cli.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	want := func(name string) {
-		if !strings.Contains(string(page), "`"+name+"`") {
-			t.Errorf("docs/configuration.md does not name %s", name)
+		if !regexp.MustCompile("`" + regexp.QuoteMeta(name) + "[` ]").Match(page) {
+			t.Errorf("docs/cli.md does not name %s", name)
 		}
 	}
 	var visit func(*cobra.Command)
 	visit = func(command *cobra.Command) {
 		if !command.HasSubCommands() {
-			want(command.CommandPath())
+			want(strings.TrimPrefix(command.CommandPath(), "seed-agents "))
 		}
-		command.Flags().VisitAll(func(flag *pflag.Flag) {
+		command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
 			if !flag.Hidden { // the server's settings, which package config checks
 				want("--" + flag.Name)
 			}

@@ -5,14 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"os"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/seed-agents/seed-agents/app/internal/remote"
 	"github.com/seed-agents/seed-agents/wire/client"
 	"github.com/seed-agents/seed-agents/wire/principal"
 )
@@ -31,7 +30,7 @@ func healthCommand() *cobra.Command {
 		Args: noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
 			// Health is not signed, so any key will do.
-			c, err := client.New(cmp.Or(serverURL, ownServerURL()), principal.GenerateKey())
+			c, err := client.New(cmp.Or(serverURL, remote.LocalURL()), principal.GenerateKey())
 			if err != nil {
 				return usageError{err}
 			}
@@ -51,14 +50,4 @@ func healthCommand() *cobra.Command {
 	command.Flags().StringVar(&serverURL, "url", "",
 		"the server's `URL` (default from SEED_AGENTS_HTTP_HOSTNAME and SEED_AGENTS_HTTP_PORT)")
 	return command
-}
-
-// ownServerURL is where a server with this environment listens. The other settings
-// are not loaded, because they may be complete only with that server's flags.
-func ownServerURL() string {
-	host := strings.Trim(os.Getenv("SEED_AGENTS_HTTP_HOSTNAME"), "[] ")
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	return "http://" + net.JoinHostPort(host, cmp.Or(strings.TrimSpace(os.Getenv("SEED_AGENTS_HTTP_PORT")), "3050"))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/seed-agents/seed-agents/app/internal/moment"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/replica"
 )
@@ -36,7 +37,7 @@ func restoreCommand() *cobra.Command {
 			}
 			// An empty value is a script's unset variable, not a wish for the default.
 			if command.Flags().Changed("at") {
-				if options.At, err = parseMoment(at, time.Now()); err != nil {
+				if options.At, err = moment.Parse(at, time.Now()); err != nil {
 					return usageError{fmt.Errorf("--at: %w", err)}
 				}
 			}
@@ -47,7 +48,7 @@ func restoreCommand() *cobra.Command {
 			return restore(command, options)
 		},
 	}
-	command.Flags().StringVar(&at, "at", "", "restore the state at a past `TIME`, local unless it has a zone:\n"+momentForms)
+	command.Flags().StringVar(&at, "at", "", "restore the state at a past `TIME`, local unless it has a zone:\n"+moment.Forms)
 	command.Flags().StringVarP(&options.Output, "output", "o", "", "`FILE` to create (default the server's database)")
 	command.Flags().BoolVar(&options.Force, "force", false, "move an existing file aside; it is never deleted")
 	shareSettings(command, slices.Concat(fileSettings, replicaSettings)...)

@@ -1,18 +1,17 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/seed-agents/seed-agents/app/internal/chat"
 	"github.com/seed-agents/seed-agents/app/internal/config"
+	"github.com/seed-agents/seed-agents/app/internal/display"
+	"github.com/seed-agents/seed-agents/app/internal/remote"
 	"github.com/seed-agents/seed-agents/jobs/providers"
 	"github.com/seed-agents/seed-agents/wire/api"
 	"github.com/seed-agents/seed-agents/wire/client"
@@ -87,11 +86,11 @@ func (t providerTest) fromHere(ctx context.Context, command *cobra.Command) (*ap
 }
 
 func (t providerTest) onServer(ctx context.Context, _ *cobra.Command) (*api.TestModelProviderResponse, error) {
-	key, _, err := chat.LoadKey(cmp.Or(t.keyFile, variable("SEED_AGENTS_KEY_FILE")))
+	key, _, err := remote.LoadKey(t.keyFile)
 	if err != nil {
 		return nil, err
 	}
-	c, err := client.New(cmp.Or(t.server, variable("SEED_AGENTS_SERVER_URL"), ownServerURL()), key)
+	c, err := client.New(remote.URL(t.server), key)
 	if err != nil {
 		return nil, usageError{err}
 	}
@@ -101,14 +100,7 @@ func (t providerTest) onServer(ctx context.Context, _ *cobra.Command) (*api.Test
 func printChecks(out io.Writer, report *api.TestModelProviderResponse) error {
 	var text strings.Builder
 	for _, check := range report.Checks {
-		// A provider's words must not reach the terminal as control codes.
-		line := strings.Map(func(r rune) rune {
-			if !strconv.IsGraphic(r) {
-				return ' '
-			}
-			return r
-		}, fmt.Sprintf("%-10s %-8s %s", check.Name, check.Status, check.Detail))
-		text.WriteString(line + "\n")
+		text.WriteString(display.Line(fmt.Sprintf("%-10s %-8s %s", check.Name, check.Status, check.Detail)) + "\n")
 	}
 	if _, err := fmt.Fprintf(out, "%s%d tokens used\n", &text, report.Usage.Total); err != nil || report.OK {
 		return err

@@ -11,6 +11,9 @@ import (
 	"github.com/seed-agents/seed-agents/wire/api"
 )
 
+// release is set by the linker in app/release/build.sh.
+var release = "dev"
+
 // Version describes this build. The variables let an image state what its build
 // could not see.
 func Version() api.Version {
@@ -21,7 +24,7 @@ func Version() api.Version {
 		}
 	}
 	return api.Version{
-		Version:  cmp.Or(os.Getenv("SEED_AGENTS_VERSION"), "dev"),
+		Version:  cmp.Or(os.Getenv("SEED_AGENTS_VERSION"), release),
 		Commit:   cmp.Or(os.Getenv("SEED_AGENTS_COMMIT"), vcs["vcs.revision"], "unknown"),
 		Branch:   cmp.Or(os.Getenv("SEED_AGENTS_BRANCH"), "unknown"),
 		Date:     cmp.Or(os.Getenv("SEED_AGENTS_DATE"), vcs["vcs.time"], "unknown"),

@@ -1,4 +1,5 @@
-package cli
+// Package moment reads the times that people give on a command line.
+package moment
 
 import (
 	"errors"
@@ -9,7 +10,8 @@ import (
 	"time"
 )
 
-const momentForms = `2026-03-01T14:30:00Z, "2026-03-01 14:30", "yesterday 14:30", 14:30, "10 minutes ago", 2h30m or a Unix time`
+// Forms shows some of the ways to write a time.
+const Forms = `2026-03-01T14:30:00Z, "2026-03-01 14:30", "yesterday 14:30", 14:30, "10 minutes ago", 2h30m or a Unix time`
 
 var (
 	unixTime = regexp.MustCompile(`^@?(\d{10}|\d{13})$`)
@@ -19,9 +21,9 @@ var (
 	agoUnits   = map[byte]time.Duration{'S': time.Second, 'M': time.Minute, 'H': time.Hour, 'D': 24 * time.Hour, 'W': 7 * 24 * time.Hour}
 )
 
-// parseMoment reads a past time as people write one. A time without a zone is
+// Parse reads a past time as people write one. A time without a zone is
 // in now's. It does not guess: 03/04/2026 and zone names such as CST are refused.
-func parseMoment(text string, now time.Time) (time.Time, error) {
+func Parse(text string, now time.Time) (time.Time, error) {
 	clean := strings.ToUpper(strings.Join(strings.Fields(text), " "))
 	moment, ok := parseUnix(clean)
 	if !ok {
@@ -32,9 +34,9 @@ func parseMoment(text string, now time.Time) (time.Time, error) {
 	}
 	switch {
 	case !ok || moment.Unix() <= 0:
-		return time.Time{}, fmt.Errorf("cannot read %.80q as a time: write it like %s", text, momentForms)
+		return time.Time{}, fmt.Errorf("cannot read %.80q as a time: write it like %s", text, Forms)
 	case moment.After(now):
-		return time.Time{}, errors.New(moment.Format(time.RFC3339) + " is in the future: check the time zone, or leave --at out for the latest state")
+		return time.Time{}, errors.New(moment.Format(time.RFC3339) + " is in the future: check the time zone, or leave the flag out")
 	}
 	return moment, nil
 }

@@ -1,4 +1,4 @@
-package cli
+package moment
 
 import (
 	"strings"
@@ -9,7 +9,7 @@ import (
 // momentNow is 14:00 UTC.
 var momentNow = time.Date(2026, 3, 10, 16, 0, 0, 0, time.FixedZone("", 2*60*60))
 
-func TestParseMoment(t *testing.T) {
+func TestParse(t *testing.T) {
 	for want, spellings := range map[string][]string{
 		"2026-03-01T12:30:00Z": {
 			"2026-03-01T12:30:00Z", "2026-03-01t12:30z", "2026-03-01 12:30 UTC", "2026-03-01T14:30:00+02:00", "2026-03-01 07:30 -0500",
@@ -24,7 +24,7 @@ func TestParseMoment(t *testing.T) {
 		"2026-03-03T14:00:00Z":    {"7d", "a week ago"},
 	} {
 		for _, text := range spellings {
-			got, err := parseMoment(text, momentNow)
+			got, err := Parse(text, momentNow)
 			if err != nil || got.UTC().Format(time.RFC3339Nano) != want {
 				t.Errorf("%q is %v, %v; want %s", text, got.UTC(), err, want)
 			}
@@ -32,7 +32,7 @@ func TestParseMoment(t *testing.T) {
 	}
 }
 
-func TestParseMomentDoesNotGuess(t *testing.T) {
+func TestParseDoesNotGuess(t *testing.T) {
 	for want, spellings := range map[string][]string{
 		"write it like": {
 			"", "ago", "10", "03/04/2026", "2026-03-01 14:30 CST", "2026-02-30", "25:00", "2 months ago", "5ms", "in 5m",
@@ -41,7 +41,7 @@ func TestParseMomentDoesNotGuess(t *testing.T) {
 		"in the future": {"2026-03-10 16:01", "today 17:00", "2026-03-10T15:00:00Z"},
 	} {
 		for _, text := range spellings {
-			if got, err := parseMoment(text, momentNow); err == nil || !strings.Contains(err.Error(), want) {
+			if got, err := Parse(text, momentNow); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%q is %v, %v; want an error with %q", text, got, err, want)
 			}
 		}

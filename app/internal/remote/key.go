@@ -1,6 +1,7 @@
-package chat
+package remote
 
 import (
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -15,28 +16,38 @@ import (
 
 const maxKeyFileBytes = 1 << 10
 
-// LoadKey reads the account key at path, a seed in hex, and makes one if there is
-// no such file. An empty path means the usual place in the user's config folder.
-func LoadKey(path string) (key principal.Key, madeAt string, err error) {
-	if path == "" {
-		folder, err := os.UserConfigDir()
-		if err != nil {
-			return key, "", fmt.Errorf("there is no folder for your key (%w); name a file with --key-file", err)
-		}
-		path = filepath.Join(folder, "seed-agents", "account.key")
+// KeyPath is the file with the account's key: the one named by the flag or the
+// variable, or else the usual place in the user's config folder.
+func KeyPath(flag string) (path string, named bool, err error) {
+	if path = cmp.Or(flag, variable("SEED_AGENTS_KEY_FILE")); path != "" {
+		return path, true, nil
 	}
-	if key, err = readKey(path); !errors.Is(err, fs.ErrNotExist) {
+	folder, err := os.UserConfigDir()
+	if err != nil {
+		return "", false, fmt.Errorf("there is no folder for your key (%w); name a file with --key-file", err)
+	}
+	return filepath.Join(folder, "seed-agents", "account.key"), false, nil
+}
+
+// LoadKey reads the account key at KeyPath, and makes one if there is no such file.
+func LoadKey(flag string) (key principal.Key, madeAt string, err error) {
+	path, _, err := KeyPath(flag)
+	if err != nil {
 		return key, "", err
 	}
-	// If another chat has just made the file, its key is the one to use.
+	if key, err = ReadKey(path); !errors.Is(err, fs.ErrNotExist) {
+		return key, "", err
+	}
+	// If another command has just made the file, its key is the one to use.
 	if err := createKey(path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return key, "", fmt.Errorf("make a key: %w", err)
 	}
-	key, err = readKey(path)
+	key, err = ReadKey(path)
 	return key, path, err
 }
 
-func readKey(path string) (principal.Key, error) {
+// ReadKey reads a key file, which holds a seed in hex.
+func ReadKey(path string) (principal.Key, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return principal.Key{}, fmt.Errorf("read your key: %w", err)

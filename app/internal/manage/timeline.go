@@ -1,0 +1,178 @@
+package manage
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seed-agents/seed-agents/app/internal/display"
+	"github.com/seed-agents/seed-agents/app/internal/exit"
+	"github.com/seed-agents/seed-agents/app/internal/moment"
+	"github.com/seed-agents/seed-agents/app/internal/remote"
+	"github.com/seed-agents/seed-agents/app/internal/suggest"
+	"github.com/seed-agents/seed-agents/wire/api"
+	"github.com/seed-agents/seed-agents/wire/cliptext"
+)
+
+const timelinePage = 1000
+
+var timelineKinds = []string{
+	api.TimelineRun, api.TimelineEnd, api.TimelineMessage, api.TimelineModel, api.TimelineTool, api.TimelineArtifact,
+	api.TimelineScript, api.TimelineWait, api.TimelineRetry, api.TimelineRecovery, api.TimelineFiring,
+}
+
+func init() { commands = append(commands, timelineCommand) }
+
+const timelineHelp = `.
+It has model requests, tool calls, scripts' effects, firings, waits, retries and
+recoveries, without the account's secrets. With --json it is JSON Lines, one entry a line.`
+
+func timelineCommand() *cobra.Command {
+	request := new(api.GetTimeline)
+	command := timelineVerb("timeline", "Show or export what happened in a run tree, session, trigger or agent", request)
+	nameFlag(command, &request.RunID, "run", "the tree that a `RUN` is in")
+	nameFlag(command, &request.SessionID, "session", "a `SESSION`, with its children")
+	nameFlag(command, &request.TriggerID, "trigger", "the firings of a `TRIGGER`, with their runs")
+	nameFlag(command, &request.AgentID, "agent", "all that an `AGENT` did; beside another of these, where to look for that name")
+	command.MarkFlagsOneRequired("run", "session", "trigger", "agent")
+	command.MarkFlagsMutuallyExclusive("run", "session", "trigger")
+	command.Example = "  seed-agents timeline --agent Helper --failed --since 2h\n  seed-agents timeline --agent Helper --content full --json > helper.jsonl"
+	return command
+}
+
+func timelineVerb(use, short string, request *api.GetTimeline) *cobra.Command {
+	command := verb(use, short, func(c *call, args []string) (err error) {
+		if len(args) > 0 {
+			request.RunID = args[0]
+		}
+		if cmp.Or(request.RunID, request.SessionID, request.TriggerID) != "" {
+			request.AgentID = ""
+		}
+		for _, kind := range request.Kinds {
+			if !slices.Contains(timelineKinds, kind) {
+				return exit.Usagef("--kind: there is no kind %q%s", kind, suggest.OrList(kind, timelineKinds))
+			}
+		}
+		for name, bound := range map[string]*int64{"since": &request.Since, "until": &request.Until} {
+			if text := c.flag(name); text != "" {
+				at, err := moment.Parse(text, time.Now())
+				if *bound = at.UnixMilli(); err != nil {
+					return exit.Usagef("--%s: %w", name, err)
+				}
+			}
+		}
+		return c.printTimeline(*request)
+	})
+	command.Long = short + timelineHelp
+	flags := command.Flags()
+	flags.StringSliceVar(&request.Kinds, "kind", nil, "only these `KINDS`: "+strings.Join(timelineKinds, ", "))
+	_ = command.RegisterFlagCompletionFunc("kind", cobra.FixedCompletions(timelineKinds, cobra.ShellCompDirectiveNoFileComp))
+	flags.StringVar(&request.Tool, "tool", "", "only the calls of the tool with this `NAME`")
+	flags.BoolVar(&request.Failed, "failed", false, "only what went wrong")
+	flags.String("since", "", "only from a `TIME` on, such as 2h, 14:30 or 2026-03-01")
+	flags.String("until", "", "only up to a `TIME`")
+	flags.BoolVar(&request.NewestFirst, "newest-first", false, "start with the latest entry")
+	choiceFlag(command, &request.Content, "content", "`AMOUNT` of text, input and output (default preview)", api.ContentNone, api.ContentPreview, api.ContentFull)
+	flags.UintP("limit", "L", 0, "show at most `N` (default all)")
+	return command
+}
+
+// printTimeline prints each entry as it comes, since there may be very many.
+func (c *call) printTimeline(request api.GetTimeline) error {
+	request.Limit = new(int64(min(cmp.Or(c.limit(), timelinePage)+1, timelinePage)))
+	count := 0
+	for entry, err := range remote.Pages(func() ([]api.TimelineEntry, bool, error) {
+		page, err := remote.Call(c.server, &request)
+		request.Cursor = valueOf(page).NextCursor
+		return valueOf(page).Entries, request.Cursor != "", err
+	}) {
+		if err != nil || c.Failed() != nil {
+			return err
+		}
+		if count == c.limit() && count > 0 {
+			c.noteMore(true)
+			break
+		}
+		if count++; c.wantsJSON() {
+			c.JSONLine(entry)
+		} else {
+			c.printEntry(entry, request.Content == api.ContentFull)
+		}
+	}
+	if count == 0 && !c.wantsJSON() {
+		c.Note("No entries.")
+	}
+	return nil
+}
+
+func (c *call) printEntry(e api.TimelineEntry, full bool) {
+	facts := []string{e.Name, e.Status, e.Code, e.Class, e.URL}
+	add := func(holds bool, format string, args ...any) {
+		if holds {
+			facts = append(facts, fmt.Sprintf(format, args...))
+		}
+	}
+	usage := valueOf(e.Usage)
+	add(e.Round > 0, "round %d", e.Round)
+	add(e.Attempts > 1, "%d attempts", e.Attempts)
+	add(e.StartedAt > 0 && e.EndedAt > 0, "%s", display.Duration(e.EndedAt-e.StartedAt))
+	add(e.TTFTMs > 0, "first token %s", display.Duration(e.TTFTMs))
+	add(usage.Total > 0, "%d in, %d cached, %d out", usage.Input+usage.CacheWrite, usage.CacheRead, usage.Output)
+	add(e.CostUSD != nil, "%s", display.USD(e.CostUSD))
+	add(e.Deadline > 0, "until %s", display.Time(e.Deadline))
+	if !full {
+		facts = append(facts, cliptext.Headline(cmp.Or(e.Error, e.Text, e.Input, e.Output), 100))
+	}
+	mark := " "
+	if e.Failed {
+		mark = "!"
+	}
+	// Every command takes the end of a run's id, which is where ids differ.
+	c.Printf("%s  %-8s %s %s%-8s  %s", time.UnixMilli(e.At).Format(time.DateTime+".000"), display.Line(e.RunID[max(len(e.RunID)-8, 0):]), mark,
+		strings.Repeat("  ", min(max(e.Depth, 0), 16)), display.Line(e.Kind), display.Line(strings.Join(slices.DeleteFunc(facts, func(f string) bool { return f == "" }), "  ")))
+	for part := range slices.Chunk([]string{"text", e.Text, "input", e.Input, "output", e.Output, "error", e.Error}, 2) {
+		if full && part[1] != "" {
+			c.Printf("    %s: %s", part[0], strings.ReplaceAll(strings.TrimRight(part[1], "\n"), "\n", "\n      "))
+		}
+	}
+}
+
+func requestCommand() *cobra.Command {
+	var round int64
+	command := verb("request SESSION", "Show a request that the model was sent, and its reply", func(c *call, args []string) error {
+		request := &api.GetModelRequest{SessionID: args[0]}
+		if c.command.Flag("round").Changed {
+			request.Round = &round
+		}
+		got, err := remote.Call(c.server, request)
+		return c.show(got, err, func() {
+			var tools []string
+			for _, tool := range got.Tools {
+				tools = append(tools, tool.Name)
+			}
+			c.Fields("Round", display.Count(got.Round), "Run", got.RunID, "Provider", got.Meta.Provider, "Model", got.Meta.Model, "Tools", namesOr(tools, ""))
+			c.Section("system:", got.System)
+			for _, message := range got.Messages {
+				c.Section(strings.TrimSpace(message.Role+" "+message.CallID)+":", describeMessage(message))
+			}
+			c.Section("The reply:", describeMessage(got.Reply))
+		})
+	})
+	command.Flags().Int64Var(&round, "round", 0, "the request's number `N` in the timeline (default the latest)")
+	return command
+}
+
+func describeMessage(m api.ModelMessage) string {
+	text := m.Text
+	for _, image := range m.Images {
+		text += "\n(image " + image + ")"
+	}
+	for _, call := range m.Calls {
+		text += fmt.Sprintf("\n(call %s) %s %s", call.ID, call.Name, call.Arguments)
+	}
+	return cmp.Or(strings.TrimPrefix(text, "\n"), "(empty)")
+}
