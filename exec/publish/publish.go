@@ -101,7 +101,7 @@ func (j *job) keyed(prepare func(*job, context.Context) error) tool.Operation {
 			}
 			return nil, j.deliver(ctx, &stored)
 		},
-		Commit: func(tx *database.Tx) (any, error) { return stored.Result, j.remember(tx, stored) },
+		Commit: func(tx *database.Tx) (any, error) { return report{stored}, j.remember(tx, stored) },
 	}
 }
 

@@ -96,6 +96,12 @@ type Illustrated interface {
 	Images() []llm.Image
 }
 
+// Publication is an output of a call that may have published something.
+type Publication interface {
+	// Published lists the URLs of what it did publish, for the timeline.
+	Published() []string
+}
+
 // Page is an output that is itself a bounded part of something, which the model reads uncut.
 type Page interface{ IsPage() }
 

@@ -50,6 +50,19 @@ func (b *Book) Secret(q database.Reader, t *store.Trigger) (string, error) {
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil)), nil
 }
 
+// Scrubber returns a function that removes from text an account's secrets, and those of an agent's webhooks.
+func (b *Book) Scrubber(q database.Reader, account, agentID string) (func(string) string, error) {
+	triggers, err := store.AgentTriggers(q, agentID)
+	derived := make([]string, len(triggers))
+	for i := 0; i < len(triggers) && err == nil; i++ {
+		derived[i], err = b.Secret(q, &triggers[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return b.Vault.Scrubber(q, account, derived...)
+}
+
 // Opens reports whether a secret is that of an enabled webhook.
 func Opens(t *store.Trigger, secret string) bool {
 	hash := sha256.Sum256([]byte(secret))

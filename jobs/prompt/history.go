@@ -4,10 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/seed-agents/seed-agents/schema/store"
-	"github.com/seed-agents/seed-agents/wire/llm"
 )
 
 // history is a session's stored rounds, encoded for one kind of model.
@@ -27,6 +27,8 @@ type history struct {
 	// pending are the calls whose results the model has yet to see. It is replaced likewise.
 	pending []callRef
 	size    size
+	// preamble is the hash of the latest round's system prompt and tools.
+	preamble string
 	// ceiling is the most tokens that all the rounds can count for any model.
 	ceiling int64
 	// weights has an entry for each round that has not been dropped. It only grows at the end.
@@ -41,7 +43,7 @@ func (e encoder) catchUp(past history) (history, error) {
 	if past.encoding != e.model.Encoding() {
 		past = history{encoding: e.model.Encoding()}
 	}
-	rounds, bodies, err := e.roundsAfter(past.rounds)
+	rounds, bodies, err := e.roundsBetween(past.rounds, math.MaxInt64)
 	if err != nil {
 		return history{}, err
 	}
@@ -58,15 +60,15 @@ func (e encoder) catchUp(past history) (history, error) {
 
 // encodeAs encodes all the rounds again.
 func (e encoder) encodeAs(v view) (history, error) {
-	rounds, bodies, err := e.roundsAfter(0)
+	rounds, bodies, err := e.roundsBetween(0, math.MaxInt64)
 	if err != nil {
 		return history{}, err
 	}
 	return e.extend(history{encoding: e.model.Encoding(), view: v}, rounds, bodies)
 }
 
-func (e encoder) roundsAfter(number int64) ([]store.Round, []roundBody, error) {
-	rounds, err := store.RoundsAfter(e.q, e.sessionID, number)
+func (e encoder) roundsBetween(after, through int64) ([]store.Round, []roundBody, error) {
+	rounds, err := store.RoundsBetween(e.q, e.sessionID, after, through)
 	bodies := make([]roundBody, len(rounds))
 	for i, round := range rounds {
 		if err := json.Unmarshal(round.Body, &bodies[i]); err != nil {
@@ -79,14 +81,11 @@ func (e encoder) roundsAfter(number int64) ([]store.Round, []roundBody, error) {
 func (e encoder) extend(past history, rounds []store.Round, bodies []roundBody) (history, error) {
 	for i, round := range rounds {
 		past.note(round, bodies[i])
-		var messages []llm.Message
-		switch {
-		case round.Number < past.view.Dropped:
+		if round.Number < past.view.Dropped {
 			continue
-		case round.Number == past.view.Dropped:
-			messages = []llm.Message{digest(e.sessionID, bodies[:i+1], past.view.DigestBytes)}
-		default:
-			messages = past.view.show(round.Number, bodies[i].Messages)
+		}
+		messages := past.view.messagesOf(e.sessionID, round.Number, bodies[:i+1])
+		if round.Number > past.view.Dropped {
 			past.weights = append(past.weights, weight{ceilingOf(messages), past.view.elidable(round.Number, bodies[i].Messages)})
 			past.noteContext(bodies[i].Context)
 		}
@@ -105,6 +104,9 @@ func (past *history) note(round store.Round, body roundBody) {
 	past.rounds, past.throughSeq = round.Number, round.ThroughSeq
 	past.awaitsResults = len(body.Messages[len(body.Messages)-1].Calls) > 0
 	past.size, past.stored = body.Size, body.View
+	if body.Preamble != nil {
+		past.preamble = string(body.Preamble)
+	}
 	if len(body.Pending)+len(body.Delivered) > 0 {
 		past.pending = slices.DeleteFunc(slices.Concat(past.pending, body.Pending),
 			func(call callRef) bool { return slices.Contains(body.Delivered, call) })

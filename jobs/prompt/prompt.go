@@ -56,6 +56,8 @@ type roundBody struct {
 	Delivered []callRef `json:"delivered,omitempty"`
 	Size      size      `json:"size,omitzero"`
 	View      view      `json:"view,omitzero"`
+	// Preamble is the hash of its system prompt and tools, if they changed.
+	Preamble []byte `json:"preamble,omitempty"`
 }
 
 // Draft is a request that has not been answered yet.

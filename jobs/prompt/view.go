@@ -36,6 +36,18 @@ type entry struct {
 
 func (e entry) isElidable() bool { return e.Result != "" && len(e.Text) >= leastElided }
 
+// messagesOf returns what stands for a round, whose body is the last of bodies. For
+// the last that is dropped, those go back to the first round.
+func (v view) messagesOf(sessionID string, round int64, bodies []roundBody) []llm.Message {
+	switch {
+	case round < v.Dropped:
+		return nil
+	case round == v.Dropped:
+		return []llm.Message{digest(sessionID, bodies, v.DigestBytes)}
+	}
+	return v.show(round, bodies[len(bodies)-1].Messages)
+}
+
 // show returns a round's messages as they are sent.
 func (v view) show(round int64, entries []entry) []llm.Message {
 	messages := make([]llm.Message, len(entries))

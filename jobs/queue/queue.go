@@ -45,6 +45,8 @@ type Config struct {
 	// Observe receives each job's wait for a worker ("job.<kind>.wait") and its
 	// working time ("job.<kind>.work").
 	Observe func(name string, elapsed time.Duration)
+	// OnInterrupted, if set, hears of each job that Start requeues, in that transaction.
+	OnInterrupted func(*database.Tx, Interrupted) error
 }
 
 // Queue inserts and works jobs.

@@ -24,12 +24,36 @@ var ErrKeepsCrashing = fmt.Errorf("the server died %d times during this step, so
 // hold up scheduled jobs until the dead leader's term ends.
 func (q *Queue) recoverJobs(ctx context.Context) error {
 	return q.DB.Write(ctx, func(tx *database.Tx) error {
+		if err := q.reportInterrupted(tx); err != nil {
+			return err
+		}
 		interrupted, err := tx.Change(`UPDATE river_job SET state = 'available' WHERE state = 'running'`)
 		if interrupted > 0 {
 			tx.AfterCommit(func() { q.Log.Info("resuming interrupted jobs", "jobs", interrupted) })
 		}
 		return errors.Join(err, tx.Exec(`DELETE FROM river_leader`))
 	})
+}
+
+// Interrupted is a job that the last process left running.
+type Interrupted struct {
+	Kind     string
+	Args     []byte // JSON
+	Attempts int
+}
+
+func (q *Queue) reportInterrupted(tx *database.Tx) error {
+	if q.OnInterrupted == nil {
+		return nil
+	}
+	jobs, err := database.All(tx, func(row database.Row) (j Interrupted, err error) {
+		err = row.Scan(&j.Kind, &j.Args, &j.Attempts)
+		return j, err
+	}, `SELECT kind, json(args), attempt FROM river_job WHERE state = 'running' ORDER BY id`)
+	for i := 0; i < len(jobs) && err == nil; i++ {
+		err = q.OnInterrupted(tx, jobs[i])
+	}
+	return err
 }
 
 // guarded runs work under the crash guard.

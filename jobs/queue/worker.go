@@ -43,6 +43,9 @@ type Job[A Args] struct {
 	finished bool
 }
 
+// Attempt counts the times that the job has begun, but for those that a shutdown ended.
+func (j *Job[A]) Attempt() int { return j.row.Attempt }
+
 // Write commits fn, waiting out a full or failing disk so that work already
 // done, such as a paid model reply, is kept. fn may therefore run again.
 func (j *Job[A]) Write(ctx context.Context, fn func(*database.Tx) error) error {

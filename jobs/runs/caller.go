@@ -95,6 +95,7 @@ func (p *plannedCall) discard() {
 
 // settle does the part of a call that commits with its result, or makes it wait.
 func (s step) settle(call store.ToolCall, p plannedCall) error {
+	call.RanAs, call.Attempts = string(p.Class), max(call.Attempts, 1)
 	if p.Promotes != "" && call.Round != 0 && toolbox.Promote(s.session, p.Promotes) {
 		if err := store.SavePromoted(s.tx, s.session); err != nil {
 			return err
@@ -107,7 +108,10 @@ func (s step) settle(call store.ToolCall, p plannedCall) error {
 		return s.askApproval(call, p.Permission)
 	case p.Request != nil:
 		output, err := s.commitRequest(call, p.Request)
-		if _, refused := errors.AsType[*tool.Refusal](err); !refused && (err != nil || output == nil) {
+		if err == nil && output == nil {
+			return store.SaveAttempt(s.tx, call)
+		}
+		if _, refused := errors.AsType[*tool.Refusal](err); !refused && err != nil {
 			return err
 		}
 		return s.closeCall(call, resultOf(output, err))

@@ -32,7 +32,7 @@ func (s step) work(jobs ...queue.Args) error {
 func (s step) closeCall(call store.ToolCall, r result) error {
 	s.run.OpenCalls--
 	s.touch()
-	call.Failed = r.failure != nil
+	call.Failed, call.Artifacts = r.failure != nil, r.published
 	if s.run.IsScript() {
 		return errors.Join(store.SaveResult(s.tx, call), s.journalResult(call, r))
 	}

@@ -78,7 +78,7 @@ func (e *Engine) workModelTurn(ctx context.Context, job *queue.Job[modelTurn]) e
 			if failure.Kind == llm.ContextOverflow {
 				return s.shrinkOrFail(r, failure)
 			}
-			return s.retryOrFail(failure)
+			return s.retryOrFail(r, failure)
 		}))
 	}
 	if err != nil && liveCtx.Err() != nil && ctx.Err() == nil {
@@ -146,6 +146,9 @@ func (e *Engine) prepare(q database.Reader, runID string) (*request, error) {
 	r.System, r.CacheKey = turn.Prompt.System, run.SessionID
 	turn.Fixed = prompt.FixedCeiling(r.System, r.Tools)
 	if r.draft, err = e.histories.Assemble(q, r.model, turn); err != nil {
+		return nil, err
+	}
+	if err := r.draft.SentWith(r.System, r.Tools); err != nil {
 		return nil, err
 	}
 	r.History = r.draft.History

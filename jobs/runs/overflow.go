@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/seed-agents/seed-agents/jobs/prompt"
@@ -15,7 +16,7 @@ func (s step) shrinkOrFail(r *request, failure *llm.Error) error {
 	}
 	s.run.Shrink = r.draft.Shrink + 1
 	s.Count("provider.overflow")
-	return s.think()
+	return cmp.Or(s.noteRetry(r, failure, 0), s.think())
 }
 
 // noteCompaction tells people that the model no longer reads all that they see.

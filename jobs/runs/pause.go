@@ -45,7 +45,7 @@ func (s step) pause(pause store.Pause) error {
 	s.run.Tree.Pause = &pause
 	s.Count("budget.pause")
 	s.touch()
-	return store.SaveProgress(s.tx, s.run)
+	return cmp.Or(s.notePause("paused", pause.Note, ""), store.SaveProgress(s.tx, s.run))
 }
 
 // ResolvePause decides for an account what the paused tree of a run does, and reports whether it was paused.
@@ -57,6 +57,9 @@ func (e *Engine) ResolvePause(tx *database.Tx, r *api.ResolveBudgetPause, accoun
 		}
 		if response.RootRunID, response.Resolved = root.run.ID, root.run.Tree.Pause != nil; !response.Resolved {
 			return nil
+		}
+		if err := root.notePause(r.Decision, "", account); err != nil {
+			return err
 		}
 		switch r.Decision {
 		case api.DecisionGrant:

@@ -42,6 +42,7 @@ func (r *request) read(reply llm.Reply) (a answer, err error) {
 		return a, err
 	}
 	r.meta.Usage, r.meta.CostUSD = new(a.spent.Usage), a.spent.USD()
+	a.round.Meta = r.meta
 	for i, call := range reply.Message.Calls {
 		asked := askedCall{ToolCall: store.ToolCall{
 			RunID: r.run.ID, Number: r.run.Calls + i + 1, SessionID: r.run.SessionID, Round: a.round.Number,

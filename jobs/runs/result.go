@@ -24,9 +24,10 @@ const alwaysKept = 1 << 20
 
 // result is how a call ended, in the forms that the log, the model and a script need.
 type result struct {
-	json    []byte
-	failure *store.EntryError
-	images  []llm.Image
+	json      []byte
+	failure   *store.EntryError
+	images    []llm.Image
+	published []string
 	// output is for the log, and preview says that it is only part of json.
 	output  dagcbor.Raw
 	preview bool
@@ -59,6 +60,9 @@ func resultOf(output any, err error) (r result) {
 	}
 	if illustrated, ok := output.(tool.Illustrated); ok {
 		r.images = illustrated.Images()
+	}
+	if publication, ok := output.(tool.Publication); ok {
+		r.published = publication.Published()
 	}
 	_, r.isPage = output.(tool.Page)
 	_, r.missed = output.(tool.Miss)

@@ -33,6 +33,7 @@ func (e *Engine) Post(tx *database.Tx, session *store.Session, messages []api.Pa
 		}
 	}
 	run := &store.Run{Origin: api.OriginUser, Title: cliptext.Headline(messages[0].Content, runTitleLength), Timezone: timezone}
+	run.FirstSeq = session.LastSeq + 1 - int64(len(messages))
 	if err := cmp.Or(e.start(tx, session, run), e.requestTitle(tx, session, run)); err != nil || run.Gate == store.GateBehind {
 		return nil, err
 	}
@@ -64,6 +65,7 @@ func (e *Engine) start(tx *database.Tx, session *store.Session, run *store.Run) 
 func (c *change) create(session *store.Session, run *store.Run) (err error) {
 	run.Account, run.AgentID, run.SessionID = session.Account, session.AgentID, session.ID
 	run.InputSeq, run.Status, run.Thinking = session.LastSeq, api.RunQueued, run.UserCall == nil
+	run.FirstSeq = cmp.Or(run.FirstSeq, run.InputSeq)
 	if session.RunID != run.ID && session.RunID != "" {
 		if err := c.inherit(run, session.RunID); err != nil {
 			return err

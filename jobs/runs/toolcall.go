@@ -41,6 +41,7 @@ func (e *Engine) workToolCall(ctx context.Context, job *queue.Job[toolCall]) err
 		return err
 	}
 
+	call.Attempts = job.Attempt()
 	planned := by.plan(call)
 	defer planned.discard()
 	if planned.performs() {

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -29,7 +30,7 @@ var (
 
 // retryOrFail handles a failed request. A run that will try again gives up its
 // slot meanwhile, but not its session.
-func (s step) retryOrFail(failure *llm.Error) error {
+func (s step) retryOrFail(r *request, failure *llm.Error) error {
 	p := inBackground
 	if s.run.Origin == api.OriginUser {
 		p = inChat
@@ -48,7 +49,7 @@ func (s step) retryOrFail(failure *llm.Error) error {
 	s.Count("provider.retry")
 	s.Log.Info("a provider request failed and will be retried", "run", s.run.ID, "status", failure.Status, "delay", delay)
 	s.show(api.Patch{Activity: &api.Activity{Phase: api.PhaseThinking, Detail: "The model provider failed; trying again"}})
-	if err := s.yieldSlot(store.GateResting); err != nil {
+	if err := cmp.Or(s.noteRetry(r, failure, delay), s.yieldSlot(store.GateResting)); err != nil {
 		return err
 	}
 	return s.Queue.AddAfter(s.tx, wake{RunID: s.run.ID}, delay)

@@ -33,6 +33,12 @@ func (c Content) ReadAll(q database.Reader) ([]byte, error) {
 	return data, err
 }
 
+// ReadStart returns up to limit of the first bytes, from one snapshot.
+func (c Content) ReadStart(q database.Reader, limit int64) ([]byte, error) {
+	c.Size = min(c.Size, limit)
+	return c.ReadAll(q)
+}
+
 // Bytes reads up to length bytes from offset.
 func (c Content) Bytes(ctx context.Context, db *database.DB, offset, length int64) ([]byte, error) {
 	data := make([]byte, max(0, min(length, c.Size-offset)))

@@ -108,7 +108,9 @@ type RunProgress struct {
 
 // ModelProgress is the progress of a model's run.
 type ModelProgress struct {
-	Rounds int `json:"rounds,omitempty"`
+	// FirstSeq is the first of the events that started it.
+	FirstSeq int64 `json:"firstSeq,omitempty"`
+	Rounds   int   `json:"rounds,omitempty"`
 	// LastRound is the number, in its session, of its latest round.
 	LastRound int64 `json:"lastRound,omitempty"`
 	// Thinking says that its next step is a model request, queued or under way.
@@ -163,6 +165,14 @@ func (r *Run) Live() bool { return r.Gate != "" }
 func (r *Run) HandedOn() bool { return r.ContinuedTo != "" || r.Script.Continued }
 
 func (r *Run) hasSpec() bool { return r.ParentID != "" || r.Spec.Trigger != nil }
+
+// TriggerID names the trigger whose firing led to the run, if one did.
+func (r *Run) TriggerID() string {
+	if r.Spec.Trigger == nil || len(r.Spec.Trigger.Chain) == 0 {
+		return ""
+	}
+	return r.Spec.Trigger.Chain[len(r.Spec.Trigger.Chain)-1]
+}
 
 // IsScript reports whether the run is a script's.
 func (r *Run) IsScript() bool { return r.Spec.Source != "" }

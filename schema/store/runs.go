@@ -143,10 +143,10 @@ func CreateRun(tx *database.Tx, r *Run, input string) error {
 	tx.Announce(RunChanged{r.Info()})
 	err := tx.Exec(`
 		INSERT INTO runs (id, account, agent_id, session_id, root_id, parent_id, origin, title, timezone, input_seq, status, gate,
-			progress, created_at, updated_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			progress, created_at, updated_at, trigger_id)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		r.ID, r.Account, r.AgentID, orNull(r.SessionID), root, orNull(r.ParentID), r.Origin, r.Title, r.Timezone, r.InputSeq, r.Status, r.Gate,
-		encoded{r.RunProgress}, r.CreatedAt, r.UpdatedAt)
+		encoded{r.RunProgress}, r.CreatedAt, r.UpdatedAt, orNull(r.TriggerID()))
 	if err != nil || !r.hasSpec() {
 		return err
 	}

@@ -5,7 +5,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/wire/cliptext"
 	"github.com/seed-agents/seed-agents/wire/llm"
 )
 
@@ -38,8 +41,14 @@ type ToolCall struct {
 	Failed    bool
 	Closed    bool
 	// Approved says that a person has allowed it.
-	Approved  bool
-	CreatedAt int64
+	Approved bool
+	// Callable is what it reaches through the call verb.
+	Callable string
+	// RanAs is its class, Attempts how often it was begun, and Artifacts the URLs that it published.
+	RanAs                 string
+	Attempts              int
+	Artifacts             []string
+	CreatedAt, FinishedAt int64
 }
 
 // ID is the call's identity, for clients and for the receivers of its effect.
@@ -52,20 +61,22 @@ func (c ToolCall) ID() string {
 
 const selectToolCall = `
 	SELECT run_id, number, coalesce(session_id, ''), round, provider_id, name, arguments, coalesce(class, ''), intent,
-		coalesce(result, ''), coalesce(content_id, 0), images, failed, result IS NOT NULL, approved, created_at
+		coalesce(result, ''), coalesce(content_id, 0), images, failed, result IS NOT NULL, approved, callable, ran_as, attempts, created_at, finished_at
 	FROM tool_calls `
 
 func scanToolCall(row database.Row) (c ToolCall, err error) {
 	err = row.Scan(&c.RunID, &c.Number, &c.SessionID, &c.Round, &c.ProviderID, &c.Name, &c.Arguments, &c.Class, &c.Intent,
-		&c.Result, &c.ContentID, encoded{&c.Images}, &c.Failed, &c.Closed, &c.Approved, &c.CreatedAt)
+		&c.Result, &c.ContentID, encoded{&c.Images}, &c.Failed, &c.Closed, &c.Approved, &c.Callable, &c.RanAs, &c.Attempts, &c.CreatedAt, &c.FinishedAt)
 	return c, err
 }
 
 // AddToolCall stores an open call.
 func AddToolCall(tx *database.Tx, c *ToolCall) error {
-	c.CreatedAt = tx.Now
-	return tx.Exec(`INSERT INTO tool_calls (run_id, number, session_id, round, provider_id, name, arguments, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-		c.RunID, c.Number, orNull(c.SessionID), c.Round, c.ProviderID, c.Name, c.Arguments, c.CreatedAt)
+	if c.CreatedAt = tx.Now; c.Name == "call" {
+		c.Callable = cliptext.Bytes(strings.TrimSpace(gjson.Get(c.Arguments, "tool").Str), 256)
+	}
+	return tx.Exec(`INSERT INTO tool_calls (run_id, number, session_id, round, provider_id, name, callable, arguments, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		c.RunID, c.Number, orNull(c.SessionID), c.Round, c.ProviderID, c.Name, c.Callable, c.Arguments, c.CreatedAt)
 }
 
 // OpenToolCall reads a call that has no result yet.
@@ -116,6 +127,12 @@ func SaveIntent(tx *database.Tx, c ToolCall) error {
 
 // SaveResult closes a call with c's result.
 func SaveResult(tx *database.Tx, c ToolCall) error {
-	return tx.Exec(`UPDATE tool_calls SET result = ?, content_id = nullif(?, 0), images = ?, failed = ?, intent = NULL WHERE run_id = ? AND number = ?`,
-		c.Result, c.ContentID, encoded{c.Images}, c.Failed, c.RunID, c.Number)
+	return tx.Exec(`UPDATE tool_calls SET result = ?, content_id = nullif(?, 0), images = ?, failed = ?, intent = NULL,
+		ran_as = ?, attempts = ?, artifacts = ?, finished_at = ? WHERE run_id = ? AND number = ?`,
+		c.Result, c.ContentID, encoded{c.Images}, c.Failed, c.RanAs, c.Attempts, strings.Join(c.Artifacts, "\n"), tx.Now, c.RunID, c.Number)
+}
+
+// SaveAttempt stores the class and attempts of a call that goes on to wait.
+func SaveAttempt(tx *database.Tx, c ToolCall) error {
+	return tx.Exec(`UPDATE tool_calls SET ran_as = ?, attempts = ? WHERE run_id = ? AND number = ?`, c.RanAs, c.Attempts, c.RunID, c.Number)
 }

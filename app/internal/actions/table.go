@@ -125,6 +125,8 @@ var table = index(
 	action{handler: reads(listRuns), access: needs(auth.Read, selector{"RootRunID", auth.Run}, onSession, onAgent)},
 	action{handler: reads(getRunJournal), access: needs(auth.Read, onRun)},
 	action{handler: reads(getRunActivity), access: needs(auth.Read, onRun)},
+	action{handler: reads(getTimeline), access: needs(auth.Read, onRun, onSession, onTrigger, onAgent)},
+	action{handler: reads(getModelRequest), access: needs(auth.Own, onSession)},
 	action{handler: reads(getUsageReport), access: needs(auth.Write, onAgent)},
 	action{handler: writes(cancelRun), access: needs(auth.Write, onRun)},
 	action{handler: writes(signalRun), access: needs(auth.Write, onRun), once: true},

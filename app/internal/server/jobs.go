@@ -20,7 +20,7 @@ func (s *server) startJobs(ctx context.Context, c *core, vault *secrets.Vault) (
 		maps.Copy(workers, runs.Workers(slots, scriptSlots))
 		workers[triggers.Queue] = triggers.Workers
 	}
-	jobs, err := queue.New(queue.Config{DB: c.db, Log: s.log, Observe: s.timings.Observe}, workers)
+	jobs, err := queue.New(queue.Config{DB: c.db, Log: s.log, Observe: s.timings.Observe, OnInterrupted: runs.NoteRecovery}, workers)
 	if err != nil {
 		return nil, err
 	}

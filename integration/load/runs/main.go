@@ -5,6 +5,7 @@
 //	go run ./integration/load/runs spin   [-scripts 8] [-duration 20s]
 //	go run ./integration/load/runs parked [-runs 100000] [-agents 10] [-duration 20s]
 //	go run ./integration/load/runs timers [-scripts 8] [-sleeps 25] [-parked 150]
+//	go run ./integration/load/runs timeline [-entries 100000]
 package main
 
 import (
@@ -23,10 +24,11 @@ type options struct {
 	binary                                string
 	scripts, runs, agents, sleeps, parked int
 	duration, settle                      time.Duration
+	entries                               int
 	maxAddedMB                            int64
 }
 
-var measurements = map[string]func(context.Context, *rig) error{"spin": spin, "parked": parked, "timers": timers}
+var measurements = map[string]func(context.Context, *rig) error{"spin": spin, "parked": parked, "timers": timers, "timeline": timeline}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -40,7 +42,7 @@ func main() {
 
 func run(ctx context.Context, args []string, out io.Writer) (err error) {
 	if len(args) == 0 || measurements[args[0]] == nil {
-		return errors.New("name a measurement: spin, parked or timers")
+		return errors.New("name a measurement: spin, parked, timers or timeline")
 	}
 	o, err := parse(args[1:])
 	if err != nil {
@@ -65,13 +67,14 @@ func parse(args []string) (o options, err error) {
 	flags.Int64Var(&o.maxAddedMB, "max-added-mb", 30, "parked: what the added resident memory must stay under")
 	flags.IntVar(&o.sleeps, "sleeps", 25, "timers: short sleeps in each script")
 	flags.IntVar(&o.parked, "parked", 150, "timers: scripts that sleep for over a minute, or 0")
+	flags.IntVar(&o.entries, "entries", 100_000, "timeline: entries in each")
 	switch err := flags.Parse(args); {
 	case err != nil:
 		return o, err
 	case flags.NArg() > 0:
 		return o, fmt.Errorf("unexpected argument %q", flags.Arg(0))
-	case min(o.runs, o.agents, o.sleeps) < 1 || o.duration <= 0:
-		return o, errors.New("-runs, -agents, -sleeps and -duration must be positive")
+	case min(o.runs, o.agents, o.sleeps, o.entries) < 1 || o.duration <= 0:
+		return o, errors.New("-runs, -agents, -sleeps, -entries and -duration must be positive")
 	case o.scripts < 1 || o.parked < 0 || max(o.scripts, o.parked) > maxCalls:
 		return o, fmt.Errorf("-scripts must be from 1 to %d, and -parked from 0", maxCalls)
 	}

@@ -126,6 +126,8 @@ CREATE TABLE rounds (
     run_id      TEXT NOT NULL,
     through_seq INTEGER NOT NULL, -- input events up to here have been sent
     created_at  INTEGER NOT NULL,
+    preamble    BLOB, -- the hash of its system prompt and tools, unless the round before had the same
+    meta        BLOB, -- the model, its timing and its cost
     body        BLOB NOT NULL, -- JSON
     PRIMARY KEY (session_id, number)
 ) STRICT;
@@ -166,12 +168,17 @@ CREATE TABLE tool_calls (
     provider_id TEXT NOT NULL,
     name        TEXT NOT NULL,
     class       TEXT, -- set, with intent, before an outside effect may start
-    result      TEXT, -- what the model reads; null while the call is open
-    content_id  INTEGER, -- the whole result, if the model reads only its start
-    images      BLOB, -- what the model sees with the result
+    callable    TEXT NOT NULL DEFAULT '', -- what it reaches through the call verb
+    ran_as      TEXT NOT NULL DEFAULT '', -- its class, once its work is done
+    attempts    INTEGER NOT NULL DEFAULT 0,
+    artifacts   TEXT NOT NULL DEFAULT '', -- the URLs that it published, a line each
     failed      INTEGER NOT NULL DEFAULT 0,
     approved    INTEGER NOT NULL DEFAULT 0,
     created_at  INTEGER NOT NULL,
+    finished_at INTEGER NOT NULL DEFAULT 0,
+    result      TEXT, -- what the model reads; null while the call is open
+    content_id  INTEGER, -- the whole result, if the model reads only its start
+    images      BLOB, -- what the model sees with the result
     arguments   TEXT NOT NULL, -- JSON, exactly as the model wrote it
     intent      BLOB, -- the bytes that a keyed effect sends
     PRIMARY KEY (run_id, number)
