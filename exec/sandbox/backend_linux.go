@@ -49,5 +49,6 @@ func limited(config Config, command Command) string {
 	return "{ " + limits + "; } 2>/dev/null\n" + command.invocation() + "\nexit $?"
 }
 
-// limitProcesses covers bash and BusyBox, then dash.
-func limitProcesses(count int) string { return fmt.Sprintf("ulimit -u %d || ulimit -p %[1]d", count) }
+// limitProcesses covers bash and BusyBox, then dash. It allows one more, so that a cgroup,
+// which counts its refusals, refuses first.
+func limitProcesses(count int) string { return fmt.Sprintf("ulimit -u %d || ulimit -p %[1]d", count+1) }

@@ -25,8 +25,8 @@ func newGVisor(config Config) (backend, error) {
 	return gvisor{config, runsc}, err
 }
 
-// overhead allows for gVisor's threads, and for the host process behind each of the code's.
-func (g gvisor) overhead() (memoryMiB, processes int) { return 128, 3*g.config.Processes + 128 }
+// overhead allows for gVisor's threads, and for the host's threads behind each of the code's processes.
+func (g gvisor) overhead() (memoryMiB, processes int) { return 128, 8*g.config.Processes + 128 }
 
 func (g gvisor) enclose(l *launch, command Command) (string, error) {
 	spec, err := json.Marshal(g.spec(l.env, command))

@@ -3,26 +3,30 @@ package sandbox
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-const memoryPoll = 100 * time.Millisecond
-
-var (
-	residentLine = regexp.MustCompile(`(?m)^Rss(?:Anon|Shmem):\s+(\d+) kB`)
-	shareLine    = regexp.MustCompile(`(?m)^Pss_(?:Anon|Shmem):\s+(\d+) kB`)
+const (
+	memoryPoll = 100 * time.Millisecond
+	// maxDescriptors bounds the work of one look, for each process.
+	maxDescriptors = 128
 )
+
+var memoryLine = regexp.MustCompile(`(?m)^(?:Rss|Pss_)(Anon|Shmem):\s+(\d+) kB`)
 
 // watchMemory stands in for a cgroup: it calls over once the processes of the sandbox
 // whose first is pid hold more than limit together. An rlimit binds each one alone,
-// and misses shared mappings.
+// and misses shared memory.
 func watchMemory(ctx context.Context, pid int, limit int64, over func()) {
+	// The sandbox's own /proc lists just its processes.
+	proc := fmt.Sprintf("/proc/%d/root/proc/", pid)
 	ticker := time.NewTicker(memoryPoll)
 	defer ticker.Stop()
 	for {
@@ -31,37 +35,53 @@ func watchMemory(ctx context.Context, pid int, limit int64, over func()) {
 			return
 		case <-ticker.C:
 		}
-		// The cheap sum counts a page once for each process that shares it.
-		if proc := procOf(pid); memoryOf(proc, false) > limit && memoryOf(proc, true) > limit {
+		// The first sum is cheap, but counts a page once for each process that shares it.
+		if memoryOf(proc, "status") > limit && memoryOf(proc, "smaps_rollup") > limit {
 			over()
 			return
 		}
 	}
 }
 
-// procOf is the sandbox's own /proc, which lists just its processes.
-func procOf(pid int) fs.FS { return os.DirFS(fmt.Sprintf("/proc/%d/root/proc", pid)) }
-
-func memoryOf(proc fs.FS, exact bool) (total int64) {
-	processes, _ := fs.Glob(proc, "[0-9]*")
+func memoryOf(proc, source string) int64 {
+	var private, mapped, inFiles int64
+	files := map[uint64]bool{}
+	processes, _ := filepath.Glob(proc + "[0-9]*")
 	for _, process := range processes {
-		var held int64
-		if exact {
-			held = sumLines(proc, process+"/smaps_rollup", shareLine)
+		content, err := os.ReadFile(process + "/" + source)
+		if err != nil {
+			content, _ = os.ReadFile(process + "/status")
 		}
-		if held == 0 {
-			held = sumLines(proc, process+"/status", residentLine)
+		for _, line := range memoryLine.FindAllSubmatch(content, -1) {
+			kib, _ := strconv.ParseInt(string(line[2]), 10, 64)
+			if string(line[1]) == "Anon" {
+				private += kib << 10
+			} else {
+				mapped += kib << 10
+			}
 		}
-		total += held
+		inFiles += memoryFiles(process, files)
 	}
-	return total
+	// The mapped pages are often those of the files.
+	return private + max(mapped, inFiles)
 }
 
-func sumLines(proc fs.FS, name string, line *regexp.Regexp) (bytes int64) {
-	content, _ := fs.ReadFile(proc, name)
-	for _, match := range line.FindAllSubmatch(content, -1) {
-		kib, _ := strconv.ParseInt(string(match[1]), 10, 64)
-		bytes += kib << 10
+// memoryFiles is the size of a process's memfds that are not in seen. gVisor keeps all
+// of the code's memory in one, and maps little of it.
+func memoryFiles(process string, seen map[uint64]bool) (bytes int64) {
+	folder, err := os.Open(process + "/fd")
+	if err != nil {
+		return 0
+	}
+	defer func() { _ = folder.Close() }()
+	names, _ := folder.Readdirnames(maxDescriptors)
+	for _, name := range names {
+		path := process + "/fd/" + name
+		var info unix.Stat_t
+		if target, _ := os.Readlink(path); strings.HasPrefix(target, "/memfd:") && unix.Stat(path, &info) == nil && !seen[info.Ino] {
+			seen[info.Ino] = true
+			bytes += info.Blocks * 512
+		}
 	}
 	return bytes
 }

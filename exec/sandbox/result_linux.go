@@ -45,7 +45,7 @@ func (e *execution) result(code int, stopped error) Result {
 		}
 	}
 	if outOfMemory || r.Killed == KilledForMemory {
-		r.note(fmt.Sprintf("killed for passing the memory limit of %d MiB, which includes files in /tmp", e.config.MemoryMiB))
+		r.note(fmt.Sprintf("killed for passing the memory limit of %d MiB; files in /tmp take memory too", e.config.MemoryMiB))
 	}
 	if code != 0 && e.group.OutOfProcesses() {
 		r.note(fmt.Sprintf("reached the limit of %d processes and threads", e.config.Processes))

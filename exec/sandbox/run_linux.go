@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	bootTimeout = 30 * time.Second
+	bootTimeout  = 30 * time.Second
+	drainTimeout = 10 * time.Second
 	// niceness lets the server go first when cores are short.
 	niceness = 10
 )
@@ -49,6 +50,7 @@ type execution struct {
 
 	// streams are descriptors 1 to 3.
 	streams [3]capture
+	pipes   []*os.File
 	reading sync.WaitGroup
 
 	// first is the sandbox's first process, whose end is the end of all the others.
@@ -130,7 +132,7 @@ func (e *execution) openStreams(l *launch) error {
 		if err != nil {
 			return err
 		}
-		l.files[at+1] = writer
+		l.files[at+1], e.pipes = writer, append(e.pipes, reader)
 		e.reading.Go(func() {
 			_, _ = io.Copy(&e.streams[at], reader)
 			_ = reader.Close()
@@ -200,6 +202,11 @@ func (e *execution) wait(process *exec.Cmd) {
 	_ = process.Wait()
 	if e.first != nil {
 		_ = e.first.Kill() // in case something killed bubblewrap instead
+		_ = e.first.Release()
+	}
+	for _, pipe := range e.pipes {
+		// A pipe that was sent over a socket can outlive every process.
+		_ = pipe.SetReadDeadline(time.Now().Add(drainTimeout))
 	}
 	e.reading.Wait()
 	if e.proxy != nil {

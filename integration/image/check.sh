@@ -4,8 +4,8 @@
 #
 #   sudo integration/image/check.sh [FOLDER]
 #
-# It needs Debian with Go, buildah, debootstrap and iproute2. The base images are
-# made with debootstrap, and the build borrows this machine's Go and its caches.
+# It needs Debian with Go, buildah, debootstrap, iproute2 and Bun. The base images are
+# made with debootstrap, and the build borrows this machine's Bun, Go and caches.
 # FOLDER, if given, keeps the images for the next run.
 set -euo pipefail
 
@@ -48,6 +48,9 @@ make_bases() {
 	buildah inspect --type image check-go >/dev/null 2>&1 && return
 	[ -x "$work/root/usr/bin/apt-get" ] || nice debootstrap --variant=minbase bookworm "$work/root"
 	container=$(buildah from scratch)
+	buildah add --quiet "$container" "$(realpath "$(command -v bun)")" /usr/local/bin/bun
+	buildah commit --quiet --rm "$container" check-bun
+	container=$(buildah from scratch)
 	buildah add --quiet "$container" "$work/root" /
 	buildah config --env PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin "$container"
 	buildah commit --quiet "$container" check-base
@@ -66,7 +69,8 @@ build_image() {
 		mounts+=(--volume "$folder:$folder")
 	done
 	buildah bud --format docker --pull-never --network host "${mounts[@]}" --tag check-image \
-		--build-arg GO_IMAGE=check-go --build-arg BASE_IMAGE=check-base --build-arg VERSION=1.2.3 "$repo"
+		--build-arg GO_IMAGE=check-go --build-arg BASE_IMAGE=check-base --build-arg BUN_IMAGE=check-bun \
+		--build-arg VERSION=1.2.3 "$repo"
 	container=$(buildah from --pull-never check-image)
 	root=$(buildah mount "$container")
 	mapfile -t image_env < <(image_list Env)
@@ -80,17 +84,27 @@ image_list() {
 
 # launch ARGS... does what `docker run --user $as --env ${settings[@]} IMAGE ARGS` does:
 # the entry point is PID 1, with the volume on /data and a network of its own.
+# $masked is a part of /proc to cover, as Docker does by default.
 launch() {
 	# shellcheck disable=SC2016
 	unshare --pid --net --mount --kill-child sh -ec '
 		ip link set lo up
+		mount --bind "$1" "$1"
 		mount -t proc proc "$1/proc"
-		touch "$1/dev/null"
-		mount --bind /dev/null "$1/dev/null"
+		for device in null zero full random urandom tty; do
+			touch "$1/dev/$device"
+			mount --bind "/dev/$device" "$1/dev/$device"
+		done
 		mount --bind "$2" "$1/data"
-		shift 2
-		exec "$@"' - "$root" "$volume" \
-		chroot --userspec "$as:$as" "$root" env -i -C /data "${image_env[@]}" "${settings[@]}" "${entrypoint[@]}" "$@" >"$log" 2>&1 &
+		# Not chroot, in which the kernel allows no user namespace.
+		cd "$1"
+		pivot_root . mnt
+		hash -r
+		umount --lazy /mnt
+		[ -z "$3" ] || mount --bind --read-only "$3" "$3"
+		shift 3
+		exec "$@"' - "$root" "$volume" "${masked:-}" \
+		chroot --userspec "$as:$as" / env -i -C /data "${image_env[@]}" "${settings[@]}" "${entrypoint[@]}" "$@" >"$log" 2>&1 &
 	launcher=$!
 }
 
@@ -158,6 +172,15 @@ expect "the health check fails where nothing listens" fails inside env SEED_AGEN
 inside sh -c 'sleep 0.1 &'
 expect "orphans are reaped" eventually only_child "$init" "$server"
 stop
+
+launch --exec-selfcheck
+expect "the sandbox works" exits 0 'ok  *runtime shell'
+expect "with Python and TypeScript" test "$(grep -Ec '^ok +runtime (python|ts)' "$log")" = 2
+expect "the image has git" test -x "$root/usr/bin/git"
+touch "$root/.dockerenv"
+masked=/proc/sys launch --exec-selfcheck
+expect "where /proc is masked it does not, and names Docker's options" exits 1 systempaths=unconfined
+rm "$root/.dockerenv"
 
 launch doctor
 expect "doctor runs" exits 0
