@@ -12,7 +12,7 @@ const (
 	installBubblewrap = "install bubblewrap 0.8 or later: `apt-get install bubblewrap` or `dnf install bubblewrap`"
 	checkRoot         = "give --exec-root a folder that holds a Linux system with /bin/sh, such as one made by debootstrap"
 	fixDocker         = "start the container with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined " +
-		"--security-opt systempaths=unconfined` (Podman: `--security-opt unmask=ALL --security-opt label=disable`)"
+		"--security-opt systempaths=unconfined`"
 	fixSystemd = "run `systemctl edit %s`, add these lines, and restart it:\n" +
 		"[Service]\nRestrictNamespaces=no\nSystemCallFilter=\nRestrictAddressFamilies=AF_NETLINK AF_UNIX AF_INET AF_INET6\n" +
 		"ProtectKernelTunables=no\nProtectKernelLogs=no\nProtectHostname=no\nProcSubset=all"

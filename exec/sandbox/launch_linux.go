@@ -78,9 +78,9 @@ func (l *launch) close() {
 
 // plan lays out the sandbox for a command. The caller closes the launch, even after an error.
 func (h *host) plan(command Command, group *cgroup.Group) (*launch, error) {
-	l := &launch{binds: slices.Clone(h.view.binds), env: h.environment(), files: make([]*os.File, dataFD)}
+	l := &launch{env: h.environment(), files: make([]*os.File, dataFD)}
 	l.files[0] = l.sealed(command.Stdin)
-	l.add(h.view.options...)
+	l.binds, l.options = h.view.current()
 	for path, content := range etcFiles {
 		if !h.view.ownEtc {
 			l.file(path, []byte(content))
@@ -159,7 +159,8 @@ func (h *host) process(l *launch, group *cgroup.Group) *exec.Cmd {
 }
 
 func (h *host) bare() []string {
-	visible := slices.DeleteFunc(slices.Clone(h.view.binds), func(b bind) bool { return strings.HasPrefix(b.target, toolsDir) })
-	return slices.Concat([]string{h.bwrap}, namespaces, bindOptions(visible), h.view.options,
+	binds, options := h.view.current()
+	binds = slices.DeleteFunc(binds, func(b bind) bool { return strings.HasPrefix(b.target, toolsDir) })
+	return slices.Concat([]string{h.bwrap}, namespaces, bindOptions(binds), options,
 		strings.Fields("--proc /proc --dev /dev --tmpfs /tmp /bin/sh -c true"))
 }

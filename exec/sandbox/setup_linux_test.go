@@ -78,15 +78,20 @@ func TestAnOperatorsRoot(t *testing.T) {
 	t.Parallel()
 	open(t, Config{})
 	root := shellRoot(t)
-	for _, path := range []string{"/opt/tool", "/opt/data/agents.sqlite", "/opt/data/master.key", "/opt/key", "/tmp/stale"} {
-		check(t, os.MkdirAll(filepath.Dir(root+path), 0o755))
-		check(t, os.WriteFile(root+path, []byte("content\n"), 0o644))
+	put := func(paths ...string) {
+		for _, path := range paths {
+			check(t, os.MkdirAll(filepath.Dir(root+path), 0o755))
+			check(t, os.WriteFile(root+path, []byte("content\n"), 0o644))
+		}
 	}
+	put("/opt/tool", "/opt/key", "/tmp/stale", "/gone")
 	check(t, os.Symlink("/etc", root+"/link"))
 	b := open(t, Config{Root: root, Hide: []string{root + "/opt/data", root + "/opt/data/master.key", root + "/opt/key", ""}})
 	if !slices.Equal(b.Runtimes(), []Runtime{Shell}) {
 		t.Errorf("it has the runtimes %q", b.Runtimes())
 	}
+	put("/opt/data/agents.sqlite", "/opt/data/master.key")
+	check(t, os.Remove(root+"/gone"))
 	r := b.run(t, shell(`for file in /opt/* /opt/data/* /tmp/* /link/shadow /usr/bin/env; do
 		if [ -f $file ] && read -r line <$file; then echo $file $line; fi
 	done`))

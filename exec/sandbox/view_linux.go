@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// toolsDir holds programs that are brought in from outside the system folders.
+	// toolsDir holds programs that are brought in from the server's PATH.
 	toolsDir   = "/run/bin"
 	searchPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 	// innerID is the user and group that code sees itself as.
@@ -50,26 +50,49 @@ type bind struct {
 // view is the part of a sandbox's file system that every command shares.
 type view struct {
 	binds []bind
-	// options make the links and cover what is hidden. They follow the binds.
-	options []string
+	// links are the options that make symbolic links.
+	links []string
+	// hidden are paths of the host, which need not exist yet.
+	hidden []string
 	// ownEtc says that an operator's root supplies /etc.
 	ownEtc bool
 }
 
-func newView(config Config) (v view, err error) {
-	if config.Root == "" {
-		err = v.showHost()
-	} else {
-		err = v.showRoot(config.Root)
+func newView(config Config) (view, error) {
+	v := view{hidden: slices.Concat(config.Hide, privatePaths)}
+	show := v.showHost
+	if config.Root != "" {
+		show = func() error { return v.showRoot(config.Root) }
 	}
-	if err != nil {
-		return v, err
-	}
-	for _, path := range slices.Concat(config.Hide, privatePaths) {
-		v.hide(path)
-	}
-	return v, nil
+	err := show()
+	return v, err
 }
+
+// current is the view as the host is now: an upgrade may have removed a source, and the
+// server may have made a folder that must be covered. The options follow the binds.
+func (v *view) current() (binds []bind, options []string) {
+	binds = slices.DeleteFunc(slices.Clone(v.binds), func(b bind) bool {
+		_, err := os.Stat(b.source)
+		return errors.Is(err, os.ErrNotExist)
+	})
+	options = slices.Clone(v.links)
+	var covered []string
+	for _, path := range v.hidden {
+		path, err := realPath(path)
+		target := v.target(path)
+		if err != nil || target == "" || slices.ContainsFunc(covered, func(folder string) bool { return inside(folder, target) }) {
+			continue
+		}
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			covered, options = append(covered, target), append(options, "--tmpfs", target, "--remount-ro", target)
+		} else {
+			options = append(options, "--ro-bind", os.DevNull, target)
+		}
+	}
+	return binds, options
+}
+
+func inside(folder, path string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
 
 func (v *view) showHost() error {
 	for _, pattern := range systemPaths {
@@ -81,10 +104,8 @@ func (v *view) showHost() error {
 		}
 	}
 	// Bun is one file, which its installer puts in a home folder.
-	if bun, err := findProgram("bun"); err == nil && !isScript(bun) && v.target(bun) == "" {
+	if bun, err := findProgram("bun"); err == nil && !isScript(bun) {
 		v.binds = append(v.binds, bind{source: bun, target: toolsDir + "/bun"})
-	} else if err == nil && !isScript(bun) {
-		v.options = append(v.options, "--symlink", bun, toolsDir+"/bun")
 	}
 	return nil
 }
@@ -110,7 +131,7 @@ func (v *view) showRoot(root string) error {
 // show keeps a link a link, so that it is followed inside the sandbox and not on the host.
 func (v *view) show(source, target string) error {
 	if link, err := os.Readlink(source); err == nil {
-		v.options = append(v.options, "--symlink", link, target)
+		v.links = append(v.links, "--symlink", link, target)
 		return nil
 	}
 	source, err := realPath(source)
@@ -121,29 +142,11 @@ func (v *view) show(source, target string) error {
 // target is where a real path of the host shows, or "" if it does not.
 func (v *view) target(path string) string {
 	for _, b := range v.binds {
-		if path == b.source || strings.HasPrefix(path, b.source+"/") {
+		if inside(b.source, path) {
 			return b.target + path[len(b.source):]
 		}
 	}
 	return ""
-}
-
-func (v *view) hide(path string) {
-	path, err := realPath(path)
-	target := v.target(path)
-	if err != nil || target == "" {
-		return
-	}
-	for at, option := range v.options {
-		if option == "--remount-ro" && strings.HasPrefix(target+"/", v.options[at+1]+"/") {
-			return // already covered
-		}
-	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		v.options = append(v.options, "--tmpfs", target, "--remount-ro", target)
-	} else {
-		v.options = append(v.options, "--ro-bind", os.DevNull, target)
-	}
 }
 
 func bindOptions(binds []bind) (options []string) {
