@@ -73,10 +73,12 @@ func TestMcpCalls(t *testing.T) {
 			fakemcp.Tool{Name: "fails", Run: answering(`{"isError":true,"content":[{"type":"text","text":"no such row"}]}`)},
 			fakemcp.Tool{Name: "refuses", Run: answering("")},
 			fakemcp.Tool{Name: "babbles", Run: answering(`{"content":"text"}`)},
+			fakemcp.Tool{Name: "deep", Run: answering(`{"structuredContent":` + strings.Repeat("[", 200) + strings.Repeat("]", 200) + `}`)},
 			fakemcp.Tool{Name: "latin", Run: answering("{\"content\":[{\"type\":\"text\",\"text\":\"caf\xe9\"}]}")}).URL)
 		wantSame(t, "the error", c.tryMcp("a__fails", `{}`).Error, "no such row")
 		wantSame(t, "the error", c.tryMcp("a__refuses", `{}`).Error, "the MCP server a failed: it answered error -32602: no such method or tool")
 		wantMention(t, c.tryMcp("a__babbles", `{}`).Error, "malformed", unknownOutcome)
+		wantSame(t, "the length of a result too deep to be data", len(c.useMcp("a__deep", `{}`).Text), 400)
 		wantSame(t, "the text", c.useMcp("a__latin", `{}`).Text, "caf\uFFFD")
 	})
 
@@ -140,6 +142,15 @@ func TestMcpCalls(t *testing.T) {
 		wantMention(t, under("example.test"), "keeps it from the host 127.0.0.1")
 		wantSame(t, "the calls sent", len(peer.Requests("tools/call")), 0)
 		wantMention(t, under("127.0.0.1"), "get {}")
+	})
+
+	scenario(t, server, "an authored tool keeps its name", echo, func(t *testing.T, c *chat) {
+		call(c.user, c.adder("a__sum"))
+		peer := startMcp(t, fakemcp.Tool{Name: "sum"})
+		c.connectMcp("a", peer.URL)
+		wantMention(t, readAs[struct {
+			Markdown string `json:"markdown"`
+		}](c, `{"address":"~/tools/a__sum"}`).Markdown, "Add two numbers")
 	})
 
 	treeScenario(t, server, "a script gets the whole output", func(t *testing.T, tr *tree) {

@@ -118,7 +118,7 @@ func newerNode(t *testing.T) string {
 // The suite's other client scenarios are about OAuth and elicitation, which the server does not offer.
 func TestMcpConformance(t *testing.T) {
 	t.Parallel()
-	folder, node, server := filepath.Dir(nodeModules(t)), newerNode(t), startServer(t)
+	folder, node := filepath.Dir(nodeModules(t)), newerNode(t)
 	for name, use := range map[string]func(*chat){
 		"initialize": func(*chat) {},
 		"tools_call": func(c *chat) {
@@ -126,7 +126,9 @@ func TestMcpConformance(t *testing.T) {
 		},
 		"sse-retry": func(c *chat) { c.useMcp("a__test_reconnection", `{}`) },
 	} {
-		scenario(t, server, name, echo, func(t *testing.T, c *chat) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := startChat(t, echo)
 			urls, done := make(chan string, 1), make(chan struct{})
 			relay := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 				url, _ := io.ReadAll(r.Body)
@@ -145,7 +147,7 @@ func TestMcpConformance(t *testing.T) {
 
 			c.connectMcp("a", receive(t, urls))
 			use(c)
-			call(c.user, &api.DeleteMcpServer{Name: "a"})
+			check(t, c.server.Stop()) // the suite waits for every connection to close, even a spare one
 			close(done)
 			receive(t, run.exited)
 			wantConformance(t, results, run)

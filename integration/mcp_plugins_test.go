@@ -44,6 +44,21 @@ func TestThePluginExample(t *testing.T) {
 	}
 }
 
+func TestAPluginReachesAnAgentThatAlreadyNamesIt(t *testing.T) {
+	t.Parallel()
+	nodeModules(t)
+	c := startChat(t, echo)
+	c.enableMcp("calendar")
+	check(t, c.server.Stop())
+	c.server.Args = []string{"--plugins-file=../docs/examples/plugin/plugins.yml"}
+	check(t, c.server.Start())
+	hints := c.follow("account/"+c.id, 0)
+	c.say("first")
+	hints.untilHint(api.HintMcpServersChanged)
+	c.say("second")
+	wantMention(t, string(c.model.Requests()[1].Raw), "calendar__add_workdays (MCP)")
+}
+
 // pluginProcess is what the unruly plug-in says of itself.
 type pluginProcess struct {
 	PID, Child int
@@ -139,5 +154,5 @@ plugins:
 	p.wantGone(t)
 
 	report := startCommand(t, server.Command(append([]string{"doctor"}, server.Args...)...)).exit(1).stdout.String()
-	wantMention(t, report, "is offered to all accounts", "plug-in absent", "no-such-program")
+	wantMention(t, report, "node for all accounts", "absent: ", "no-such-program")
 }

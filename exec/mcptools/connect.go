@@ -61,7 +61,7 @@ func (l link) use(ctx context.Context, fn func(*mcpclient.Conn) error) error {
 func (l link) Open(ctx context.Context) (*mcpclient.Conn, error) {
 	conn, err := l.target.Connect(ctx, l.Version)
 	if err != nil {
-		l.report(ctx, l.record(ctx, l.server, mcpclient.Listing{}, err))
+		l.report(ctx, l.server, l.record(ctx, l.server, mcpclient.Listing{}, err))
 		return nil, err
 	}
 	l.Changed(ctx, conn)
@@ -72,13 +72,13 @@ func (l link) Open(ctx context.Context) (*mcpclient.Conn, error) {
 func (l link) Changed(ctx context.Context, conn *mcpclient.Conn) {
 	// The session that replaces an ended one lists the tools itself.
 	if listing, err := conn.Tools(ctx); !errors.Is(err, mcpclient.ErrStale) {
-		l.report(ctx, l.record(ctx, l.server, listing, err))
+		l.report(ctx, l.server, l.record(ctx, l.server, listing, err))
 	}
 }
 
-func (l link) report(ctx context.Context, err error) {
+func (d *Directory) report(ctx context.Context, s server, err error) {
 	if err != nil && ctx.Err() == nil {
-		l.Log.Warn("could not store the tools of an MCP server", "account", l.server.account, "server", l.server.Name, "error", err)
+		d.Log.Warn("could not store the tools of an MCP server", "account", s.account, "server", s.Name, "error", err)
 	}
 }
 

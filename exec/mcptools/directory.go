@@ -16,6 +16,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/seed-agents/seed-agents/schema/database"
@@ -53,6 +54,8 @@ type Directory struct {
 	Config
 	pool    *mcpclient.Pool
 	started int64
+	// introducing holds the plug-ins that are being discovered in the background.
+	introducing sync.Map
 }
 
 // New starts nothing.

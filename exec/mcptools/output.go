@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -21,7 +22,6 @@ import (
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/files"
 	"github.com/seed-agents/seed-agents/wire/cliptext"
-	"github.com/seed-agents/seed-agents/wire/dagcbor"
 	"github.com/seed-agents/seed-agents/wire/llm"
 	"github.com/seed-agents/seed-agents/wire/mcpclient"
 )
@@ -29,6 +29,7 @@ import (
 const (
 	maxArgumentChars = 80
 	maxFiles         = 16
+	maxNotes         = 8
 	maxErrorBytes    = 256 << 10
 	maxLabelChars    = 120
 )
@@ -83,11 +84,9 @@ func (a *attempt) outputOf(ctx context.Context, result mcpclient.Result, elapsed
 		o.Summary += " · " + strings.Join(strings.Fields(o.Argument), " ")
 	}
 	// The tool has run, so what cannot be passed on is a note and not an error.
-	if o.Result = result.StructuredContent; len(o.Result) > 0 {
-		if _, err := dagcbor.FromJSON([]byte("[" + string(o.Result) + "]")); err != nil {
-			o.Result, o.Text = nil, cmp.Or(o.Text, string(o.Result))
-			o.note("The structured result nests too deeply to be passed on as data.")
-		}
+	if o.Result = result.StructuredContent; !fitsARecord(string(o.Result)) {
+		o.Result, o.Text = nil, cmp.Or(o.Text, string(o.Result))
+		o.note("The structured result nests too deeply to be passed on as data.")
 	}
 	for _, part := range result.Content {
 		a.add(ctx, o, part)
@@ -115,7 +114,7 @@ func (a *attempt) add(ctx context.Context, o *output, part mcpclient.Content) {
 }
 
 func (o *output) note(text string) {
-	if len(o.Notes) < maxFiles && (len(o.Notes) == 0 || o.Notes[len(o.Notes)-1] != text) {
+	if len(o.Notes) < maxNotes && !slices.Contains(o.Notes, text) {
 		o.Notes = append(o.Notes, text)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/mcpclient"
 )
 
@@ -77,7 +76,7 @@ func (d *Directory) Introduce(ctx context.Context, account string, names []strin
 		}
 		all.Go(func() {
 			var s server
-			if s, failures[i] = d.load(ctx, account, name); failures[i] == nil && isNew(s.McpServer, d.started) {
+			if s, failures[i] = d.load(ctx, account, name); failures[i] == nil && d.isNew(s) {
 				failures[i] = d.discover(ctx, s)
 			}
 		})
@@ -86,4 +85,20 @@ func (d *Directory) Introduce(ctx context.Context, account string, names []strin
 	return errors.Join(failures...)
 }
 
-func isNew(s store.McpServer, started int64) bool { return s.Plugin && s.Status.CheckedAt < started }
+func (d *Directory) isNew(s server) bool { return s.Plugin && s.Status.CheckedAt < d.started }
+
+// introduceSoon is Introduce for a caller that cannot wait, and goes on with the tools
+// of before. If it is cut short, the next such caller begins it again.
+func (d *Directory) introduceSoon(s server) {
+	if !d.isNew(s) {
+		return
+	}
+	key := [2]string{s.Account, s.Name}
+	if _, begun := d.introducing.LoadOrStore(key, true); begun {
+		return
+	}
+	d.pool.Go(func(ctx context.Context) {
+		defer d.introducing.Delete(key)
+		d.report(ctx, s, d.Introduce(ctx, s.account, []string{s.Name}))
+	})
+}

@@ -20,6 +20,7 @@ func (d *Directory) enabled(q database.Reader, agent store.Agent, wanted func(na
 			continue
 		}
 		if s, err := d.find(q, agent.Account, name); err == nil {
+			d.introduceSoon(s)
 			servers = append(servers, s)
 		} else if !errors.Is(err, store.ErrNoMcpServer) {
 			return nil, err

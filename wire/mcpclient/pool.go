@@ -234,6 +234,15 @@ func (p *Pool) Retire(matches func(Slot) bool) {
 	})
 }
 
+// Go runs a task that Close ends and waits for.
+func (p *Pool) Go(task func(context.Context)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.life.Err() == nil {
+		p.tasks.Go(func() { task(p.life) })
+	}
+}
+
 // Close closes every connection, and waits for that until ctx ends.
 func (p *Pool) Close(ctx context.Context) {
 	p.change(p.stop)

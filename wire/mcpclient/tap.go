@@ -8,6 +8,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
+	"golang.org/x/time/rate"
 )
 
 const cancelTimeout = 5 * time.Second
@@ -116,9 +117,18 @@ func (t tap) SetProtocolVersion(version string) {
 	}
 }
 
-// SetRequestHandler lets the client answer a server's pings.
+// SetRequestHandler lets the client answer a server's pings. Each answer can hold a
+// network connection, so a flood of requests goes unanswered.
 func (t tap) SetRequestHandler(handler transport.RequestHandler) {
-	if connection, ok := t.Interface.(transport.BidirectionalInterface); ok {
-		connection.SetRequestHandler(handler)
+	connection, ok := t.Interface.(transport.BidirectionalInterface)
+	if !ok {
+		return
 	}
+	answers := rate.NewLimiter(1, 10)
+	connection.SetRequestHandler(func(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
+		if !answers.Allow() {
+			return nil, nil
+		}
+		return handler(ctx, request)
+	})
 }

@@ -80,16 +80,17 @@ func setMcpServer(c *call, tx *database.Tx, r *api.SetMcpServer) (*api.SetMcpSer
 
 // discoverSaved follows the commit, so that no secret leaves before its audit entry is stored.
 func discoverSaved(c *call) (any, error) {
-	name := c.request.(*api.SetMcpServer).Name
-	describe := func(q database.Reader) (*api.SetMcpServerResponse, error) { return c.describeMcp(q, name) }
+	r := c.request.(*api.SetMcpServer)
+	describe := func(q database.Reader) (*api.SetMcpServerResponse, error) { return c.describeMcp(q, r.Name) }
 	response, err := database.Get(c.ctx, c.DB, describe)
 	// A repeat of the request finds the discovery done.
 	if err == nil && response.Server.Status.State == api.McpUnknown {
-		if err = c.refreshMcp(name); err == nil {
+		if err = c.refreshMcp(r.Name); err == nil {
 			response, err = database.Get(c.ctx, c.DB, describe)
 		}
 	}
-	if errors.Is(err, store.ErrNoMcpServer) {
+	// Nor may a repeat learn a URL that was saved since.
+	if errors.Is(err, store.ErrNoMcpServer) || err == nil && response.Server.URL != r.Config.URL {
 		return nil, nil
 	}
 	return response, err
