@@ -94,7 +94,7 @@ func (r *Reader) stage(ctx context.Context, of memory.Of, root cid.Cid, path str
 	if err != nil {
 		return staged, output, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	if file.Size > memory.MaxFileBytes {
 		return staged, output, errTooLarge
 	}

@@ -45,6 +45,13 @@ func TestParseThenRender(t *testing.T) {
 		{"prose between rules", "---\nwords\n---", none + "\\--- words --- <!-- id:gen00001 -->\n"},
 		{"heading between rules", "---\n# Title\n---", none + "\\--- <!-- id:gen00001 -->\n\n# Title <!-- id:gen00002 -->\n\n\\--- <!-- id:gen00003 -->\n"},
 		{"tab indentation", "a\n\tb", none + "a <!-- id:gen00001 -->\n\n  b <!-- id:gen00002 -->\n"},
+		{"names and sums", "my_file_name is 2 * 3 * 4", none + `my\_file\_name is 2 \* 3 \* 4 <!-- id:gen00001 -->` + "\n"},
+		{"joined emoji before a style", "👩\u200d👩\u200d👧 🇵🇹 **bold** end", none + "👩\u200d👩\u200d👧 🇵🇹 **bold** end <!-- id:gen00001 -->\n"},
+		{"windows code with tabs", "```go\r\n\ta\tb\r\n```\r\n", none + "```go <!-- id:gen00001 -->\n\ta\tb\n```\n"},
+		{"frontmatter that never ends", "---\nname: Log\n\nBody", none + "\\--- name: Log <!-- id:gen00001 -->\n\nBody <!-- id:gen00002 -->\n"},
+		{"ragged table", "| a |\r\n|:-|\r\n| b | c\r\n|", none + "<!-- id:gen00001 -->\n| a <!-- col:gen00002 --> | <!-- col:gen00003 --> <!-- id:gen00004 --> |\n" +
+			"| --- | --- |\n| b | c <!-- id:gen00007 --> |\n|  | <!-- id:gen00010 --> |\n"},
+		{"heading inside a paragraph", "# a\nb\n  ## c", none + "# a <!-- id:gen00001 -->\n\nb <!-- id:gen00002 -->\n\n  # c <!-- id:gen00003 -->\n"},
 		{"dunder names", "__init__.py __bold__", none + `\_\_init\_\_.py **bold** <!-- id:gen00001 -->` + "\n"},
 		{"repeated id", "a <!-- id:x -->\nb <!-- id:x -->", none + "a <!-- id:x -->\n\nb <!-- id:gen00001 -->\n"},
 		{"malformed comment", "a <!-- id:x attrs:{b} -->", none + "a \\<!-- id:x attrs:{b} --> <!-- id:gen00001 -->\n"},

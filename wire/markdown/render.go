@@ -133,10 +133,10 @@ func (w *writer) block(b *Block, how syntax, at place) {
 	if how == asTable || len(b.Children) == 0 {
 		return
 	}
-	inner := place{indent: at.indent + len(at.marker), level: at.level}
+	inner := place{indent: at.indent + len(at.marker), level: 1}
 	container := how == asParagraph && b.Text == "" && b.listType() != ""
 	if how == asHeading {
-		inner.level++
+		inner.level = at.level + 1
 		w.gap = true
 	} else if at.marker == "" && !container {
 		inner.indent += childIndent

@@ -139,7 +139,7 @@ func (c *Client) exchange(ctx context.Context, method, key, query string, body [
 	if err != nil {
 		return nil, c.broken(ctx, c.URL, key, err)
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
 		return nil, refusal(c.URL, key, response)
 	}

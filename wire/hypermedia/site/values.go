@@ -107,10 +107,6 @@ func blocksOf(nodes []blockNode) (blocks []*markdown.Block) {
 		in := node.Block
 		b := &markdown.Block{ID: in.ID, Type: in.Type, Text: in.Text, Link: in.Link, Attributes: in.Attributes, Children: blocksOf(node.Children)}
 		for _, a := range in.Annotations {
-			// A site takes the "attributes" of an annotation in a blob for one more attribute.
-			if inner, nested := a.Attributes["attributes"].(map[string]any); nested && len(a.Attributes) == 1 {
-				a.Attributes = inner
-			}
 			ranges := min(len(a.Starts), len(a.Ends))
 			b.Annotations = append(b.Annotations,
 				markdown.Annotation{Type: a.Type, Starts: a.Starts[:ranges], Ends: a.Ends[:ranges], Link: a.Link, Attributes: a.Attributes})

@@ -121,7 +121,7 @@ func ask(ctx context.Context, c *site.Client, request *url.URL, body []byte) (an
 		if err != nil {
 			return nil, err
 		}
-		defer file.Close()
+		defer func() { _ = file.Close() }()
 		return io.ReadAll(file)
 	}
 }
