@@ -61,8 +61,8 @@ func (r Remote) connect(ctx context.Context, version string, sse bool) (*Conn, e
 	} else {
 		c.transport, err = transport.NewStreamableHTTP(r.URL,
 			transport.WithHTTPBasicClient(web), transport.WithHTTPHeaders(r.headers()), transport.WithHTTPMaxMessageBytes(maxMessageBytes),
-			transport.WithContinuousListening(), //nolint:staticcheck // Servers before 2026-07-28 announce changes only there.
-			transport.WithContinuousListeningBackoff(time.Second, time.Minute),
+			transport.WithContinuousListening(),                                //nolint:staticcheck // Servers before 2026-07-28 announce changes only there.
+			transport.WithContinuousListeningBackoff(time.Second, time.Minute), //nolint:staticcheck // Likewise.
 			transport.WithHTTPLogger(slog.New(slog.DiscardHandler)))
 	}
 	if err == nil {
