@@ -104,7 +104,7 @@ func TestPublishingDocuments(t *testing.T) {
 		at, bo := w.home+"/a", w.colleague()
 		w.write(at, "One <!-- id:p -->\n\nTwo <!-- id:q -->\n\nThree <!-- id:r -->", object{"name": "A"})
 		reader := w.inNewSession()
-		text := reader.read(at)
+		text := reader.read(at + "?v=" + w.published(at).Version)
 		bo.Edit(at, object{"name": "By Bo"}, []fakesite.Node{fakesite.Paragraph("q", "Dos"), fakesite.Paragraph("n", "Cero")}, "r")
 		w.want(reader.write(at, strings.Replace(text, "One", "Uno", 1)+"\nFour", asUpdate), "merged", "true")
 		w.wantText(at, "Cero|Uno|Dos|Four")

@@ -52,8 +52,8 @@ type storedBlob struct {
 
 // deliver sends an intent, and leaves in its result what became of it.
 func (j *job) deliver(ctx context.Context, in *intent) error {
-	if err := j.sendFiles(ctx, in); err != nil || len(in.Blobs) == 0 {
-		return err
+	if len(in.Blobs) == 0 {
+		return j.sendFiles(ctx, in)
 	}
 	if err := j.sendBlobs(ctx, in); err != nil || in.Redirect == nil {
 		return err
@@ -71,6 +71,7 @@ func (j *job) deliver(ctx context.Context, in *intent) error {
 	return nil
 }
 
+// sendBlobs sends the files that the blobs refer to, then the blobs, and reads back.
 func (j *job) sendBlobs(ctx context.Context, in *intent) error {
 	blobs := make([]hypermedia.Blob, len(in.Blobs))
 	for i, blob := range in.Blobs {
@@ -80,7 +81,10 @@ func (j *job) sendBlobs(ctx context.Context, in *intent) error {
 		}
 		blobs[i] = hypermedia.Blob{CID: id, Data: blob.Data}
 	}
-	unanswered, sendErr := persist(ctx, func() error { return j.Site.Publish(ctx, blobs...) })
+	unanswered, sendErr := false, j.sendFiles(ctx, in)
+	if sendErr == nil {
+		unanswered, sendErr = persist(ctx, func() error { return j.Site.Publish(ctx, blobs...) })
+	}
 
 	// A send that failed may have arrived all the same, and so may an earlier attempt's.
 	checkCtx := ctx

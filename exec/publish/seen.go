@@ -51,9 +51,13 @@ func (p *Publisher) noteRead(ctx context.Context, r verbs.Request, output any) e
 		return err
 	}
 	id, _ := hypermedia.ParseID(read.ID) // it is zero for what is no document
-	whole, latest := read.View == "" && id.Block == "", id.Version == "" || id.Latest
-	if read.Type != "hypermedia_document" || read.Version == "" || read.Server != p.Site.URL || !whole || !latest {
+	if read.Type != "hypermedia_document" || read.Version == "" || read.Server != p.Site.URL || read.View != "" || id.Block != "" {
 		return nil
+	}
+	if id.Version != "" && !id.Latest {
+		if latest, _ := p.Site.Resource(ctx, id.Base()); latest.Document == nil || latest.Document.Version != read.Version {
+			return nil
+		}
 	}
 	return p.DB.Write(ctx, func(tx *database.Tx) error { return viewerOf(r.Call).See(tx, id.Base().String(), read.Version) })
 }

@@ -50,19 +50,23 @@ func wantViolation(t *testing.T, report *Report, start string) {
 	}
 }
 
-// The receiver holds a call of each class until the kill, so both bugs always show.
+// The receiver holds a call of each class until the kill, so every bug always shows.
 func TestAuditCatchesRepeatedEffects(t *testing.T) {
 	t.Parallel()
 	mutant := buildMutant(t,
 		mutation{"jobs/runs/effect.go", `if a.mayHaveActed() && !a.atLeastOnce {`, `if false {`}, // runs an interrupted unsafe call again
 		mutation{"jobs/runs/effect.go", `if a.call.Class != "" {`, `if false {`},                 // prepares a keyed call again
+		mutation{"exec/publish/deliver.go", `|| in.Redirect == nil {`, `|| in != nil {`},         // drops the second step of a move
 	)
 	report := run(t, Config{Binary: mutant, Durability: "replica", Kills: 2, KillAt: []string{unsafe, keyed}, Workloads: []string{turnsWorkload}})
 	wantViolation(t, report, "doubled: the unsafe call")
 	wantViolation(t, report, "effect: the keyed call")
 
-	report = run(t, Config{Binary: mutant, Durability: "replica", Kills: 1, KillAt: []string{atPublication}, Workloads: []string{publishingWorkload}})
-	wantViolation(t, report, "doubled: the publication")
+	t.Run("publishing", func(t *testing.T) {
+		report := run(t, Config{Binary: mutant, Durability: "replica", Kills: 1, KillAt: []string{atPublication}, Workloads: []string{publishingWorkload}})
+		wantViolation(t, report, "doubled: the publication")
+		wantViolation(t, report, "lost: the redirect")
+	})
 }
 
 // The first tree has a script that is replayed, a timer and a race, and the kill
