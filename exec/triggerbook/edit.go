@@ -154,8 +154,7 @@ func (edit Edit) applyPrompt(t *store.Trigger) (err error) {
 		return invalid("%scontinuation.message %v", edit.path, err)
 	}
 	// The same prompt in its other form is no new version.
-	sameText := edit.Prompt.Blocks == nil && edit.text == t.PromptText
-	if !sameText && !reflect.DeepEqual(edit.blocks, t.Prompt) {
+	if asText := edit.Prompt.Blocks == nil; asText && edit.text != t.PromptText || !asText && !reflect.DeepEqual(edit.blocks, t.Prompt) {
 		t.Prompt, t.PromptText = edit.blocks, edit.text
 	}
 	return nil

@@ -128,7 +128,8 @@ type CreateAgentResponse struct {
 
 // GetAgent reads an agent.
 type GetAgent struct {
-	AgentID string `json:"agentId" check:"name"`
+	AgentID           string `json:"agentId" check:"name"`
+	IncludePromptText bool   `json:"includePromptText,omitempty"`
 }
 
 // Reply returns an empty response.
@@ -138,6 +139,8 @@ func (GetAgent) Reply() *GetAgentResponse { return new(GetAgentResponse) }
 type GetAgentResponse struct {
 	Agent        AgentInfo `json:"agent"`
 	SessionCount int       `json:"sessionCount"`
+	// PromptText, if asked for, is the system prompt as Markdown, exactly as it was written.
+	PromptText string `json:"promptText,omitempty"`
 	// Sessions is for protocol 1 clients, which need it even when empty.
 	// It is left out only when nil.
 	Sessions []SessionInfo `json:"sessions,omitzero"`

@@ -2,7 +2,8 @@ package api
 
 // ListAgentTriggers lists an agent's triggers, the latest edited first.
 type ListAgentTriggers struct {
-	AgentID string `json:"agentId" check:"name"`
+	AgentID           string `json:"agentId" check:"name"`
+	IncludePromptText bool   `json:"includePromptText,omitempty"`
 }
 
 // Reply returns an empty response.

@@ -38,6 +38,8 @@ type AgentTriggerInfo struct {
 	Name    string `json:"name"`
 	Enabled bool   `json:"enabled"`
 	Prompt  Prompt `json:"prompt"`
+	// PromptText, if ListAgentTriggers asks for it, is Prompt as Markdown, exactly as it was written.
+	PromptText string `json:"promptText,omitempty"`
 	// Source and Continuation are of kinds that released clients know. Where the
 	// rule has a newer kind they stand in for it, and the Exact field has the rule.
 	Source            TriggerSource        `json:"source"`

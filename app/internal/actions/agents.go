@@ -46,6 +46,11 @@ func getAgent(c *call, q database.Reader, r *api.GetAgent) (*api.GetAgentRespons
 	agent, agentErr := store.AgentInfo(q, r.AgentID, c.AccountID)
 	count, countErr := store.CountSessions(q, r.AgentID)
 	response := &api.GetAgentResponse{Agent: agent, SessionCount: count}
+	if r.IncludePromptText && agentErr == nil {
+		var stored store.Agent
+		stored, agentErr = store.GetAgent(q, r.AgentID)
+		response.PromptText = stored.PromptText
+	}
 	if err := errors.Join(agentErr, countErr); err != nil || c.Protocol >= 2 {
 		return response, err
 	}

@@ -44,7 +44,11 @@ func listAgentTriggers(c *call, q database.Reader, r *api.ListAgentTriggers) (*a
 	response := &api.ListAgentTriggersResponse{}
 	for _, t := range triggers {
 		if c.checkKnows(&t.Source) == nil {
-			response.Triggers = append(response.Triggers, triggerbook.Info(&t, time.Now().UnixMilli()))
+			info := triggerbook.Info(&t, time.Now().UnixMilli())
+			if r.IncludePromptText {
+				info.PromptText = t.PromptText
+			}
+			response.Triggers = append(response.Triggers, info)
 		}
 	}
 	return response, err

@@ -17,7 +17,7 @@ import (
 
 // Aliases can repeat a value or contain themselves, so the file's size bounds neither.
 const (
-	maxValues     = 500_000
+	maxValues     = 200_000
 	maxDepth      = 100
 	maxTotalBytes = 2 * MaxBytes
 	maxFaults     = 20
@@ -127,7 +127,7 @@ func (r *reader) record(node *yaml.Node, t reflect.Type, path string) any {
 	}
 	r.entries(node, path, map[string]bool{}, func(key, value *yaml.Node, at string) {
 		fieldType, known := fields[key.Value]
-		if _, ofAgent := fieldsOf(reflect.TypeFor[api.AgentDefinition]())[key.Value]; !known && ofAgent && path == "" {
+		if !known && path == "" && fieldsOf(fields["agent"])[key.Value] != nil {
 			r.fault(key, path, "has no section %q; that field belongs under agent", key.Value)
 		} else if !known {
 			r.fault(key, path, "has no field %.80q%s", key.Value, suggest.OrList(key.Value, names))

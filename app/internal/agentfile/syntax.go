@@ -82,6 +82,10 @@ func (f *File) syntaxError(lines []string, err error) error {
 	switch indent := lines[at][:len(lines[at])-len(strings.TrimLeft(lines[at], " \t\u00a0"))]; {
 	case strings.ContainsAny(indent, "\t\u00a0"):
 		problem += "; indent with plain spaces, not tabs or no-break spaces"
+	case strings.Contains(lines[at]+lines[max(at-1, 0)], ":\u00a0"):
+		problem += "; a colon on this line or the one before is followed by a no-break space, and needs a plain one"
+	case strings.HasPrefix(lines[at], "```"):
+		problem += "; take away the Markdown fence around the file"
 	case strings.HasPrefix(problem, "mapping values"), strings.HasPrefix(problem, "found character"), strings.Contains(problem, "alphabetic"):
 		problem += `; check the indentation, and quote text that holds ": " or starts with a symbol`
 	case strings.HasPrefix(problem, "did not find expected key"), strings.Contains(problem, "'-' indicator"):

@@ -52,7 +52,12 @@ func (p *Plan) planAgent() error {
 	}}
 	var before *api.AgentDefinition
 	if p.now.agent != nil {
-		before = new(plainDefinition(p.now.agent.Definition))
+		before = new(p.now.definition())
+		// Blocks from an app hold more than their text, such as embeds, so an unedited prompt stays blocks.
+		if blocks := p.now.agent.Definition.SystemPrompt; plainPrompt(blocks).Markdown == before.SystemPrompt.Markdown &&
+			plainPrompt(d.SystemPrompt).Markdown == before.SystemPrompt.Markdown {
+			d.SystemPrompt = blocks
+		}
 		// Metadata is the apps' own, and the API cannot unset onBudgetExhausted.
 		if d.OnBudgetExhausted = cmp.Or(d.OnBudgetExhausted, before.OnBudgetExhausted); d.Metadata.IsZero() {
 			d.Metadata = before.Metadata

@@ -12,16 +12,17 @@ import (
 
 // state is an agent as the server has it, or empty if there is none yet.
 type state struct {
-	agent    *api.AgentInfo
-	tools    []api.AgentToolInfo
-	triggers []api.AgentTriggerInfo
+	agent      *api.AgentInfo
+	promptText string
+	tools      []api.AgentToolInfo
+	triggers   []api.AgentTriggerInfo
 }
 
 func load(server *remote.Server, agentID string) (s state, _ error) {
 	if agentID == "" {
 		return s, nil
 	}
-	agent, err := remote.Call(server, &api.GetAgent{AgentID: agentID})
+	agent, err := remote.Call(server, &api.GetAgent{AgentID: agentID, IncludePromptText: true})
 	if err != nil {
 		return s, err
 	}
@@ -29,11 +30,11 @@ func load(server *remote.Server, agentID string) (s state, _ error) {
 	if err != nil {
 		return s, err
 	}
-	triggers, err := remote.Call(server, &api.ListAgentTriggers{AgentID: agentID})
+	triggers, err := remote.Call(server, &api.ListAgentTriggers{AgentID: agentID, IncludePromptText: true})
 	if err != nil {
 		return s, err
 	}
-	s = state{&agent.Agent, tools.Tools, slices.DeleteFunc(triggers.Triggers, func(t api.AgentTriggerInfo) bool { return t.MergedInto != "" })}
+	s = state{&agent.Agent, agent.PromptText, tools.Tools, slices.DeleteFunc(triggers.Triggers, func(t api.AgentTriggerInfo) bool { return t.MergedInto != "" })}
 	slices.SortFunc(s.triggers, func(a, b api.AgentTriggerInfo) int { return cmp.Compare(a.ID, b.ID) }) // oldest first
 	return s, nil
 }
@@ -48,7 +49,7 @@ func Describe(server *remote.Server, agentID string) (agentfile.Content, error) 
 	if err != nil {
 		return agentfile.Content{}, err
 	}
-	content := agentfile.Content{Agent: plainDefinition(now.agent.Definition)}
+	content := agentfile.Content{Agent: now.definition()}
 	for _, t := range now.authored() {
 		content.Tools = append(content.Tools, storedTool(t))
 	}
@@ -58,14 +59,23 @@ func Describe(server *remote.Server, agentID string) (agentfile.Content, error) 
 	return content, nil
 }
 
-// plainPrompt is a prompt as text. The server gives back blocks, so Markdown goes
-// through them too, and two prompts are the same if they come out the same.
-func plainPrompt(prompt api.Prompt) api.Prompt {
-	blocks, _, err := markdown.ReadPrompt(prompt)
-	if err != nil {
-		return api.Prompt{Markdown: prompt.Markdown}
+func (s state) definition() api.AgentDefinition {
+	d := s.agent.Definition
+	d.SystemPrompt = asWritten(d.SystemPrompt, s.promptText)
+	return plainDefinition(d)
+}
+
+// asWritten prefers a stored prompt's text to its blocks, which have lost its line breaks.
+func asWritten(blocks api.Prompt, text string) api.Prompt {
+	if text == "" {
+		return blocks
 	}
-	text, _ := markdown.PromptText(blocks) // they have just been read
+	return api.Prompt{Markdown: text}
+}
+
+// plainPrompt is the text that the server keeps of a prompt.
+func plainPrompt(prompt api.Prompt) api.Prompt {
+	_, text, _ := markdown.ReadPrompt(prompt) // the plan reports one that cannot be read
 	return api.Prompt{Markdown: text}
 }
 

@@ -26,7 +26,7 @@ func (p *Plan) planTriggers() error {
 	defer scripts.Close()
 	for i, in := range p.file.Triggers {
 		part := fmt.Sprintf("triggers[%d]", i)
-		if slices.ContainsFunc(p.file.Triggers[:i], func(earlier api.TriggerInput) bool { return earlier.Name == in.Name }) {
+		if slices.ContainsFunc(p.file.Triggers[:i], func(earlier api.TriggerInput) bool { return remote.SameName(earlier.Name, in.Name) }) {
 			p.fault(part, "name %q is that of an earlier trigger", in.Name)
 		}
 		if in.Source.AgentID != "" {
@@ -139,7 +139,7 @@ func (p *Plan) planTrigger(part string, in api.TriggerInput) (differs bool, _ er
 
 func storedTrigger(t api.AgentTriggerInfo) api.TriggerInput {
 	return plainTrigger(api.TriggerInput{
-		Name: t.Name, Source: *cmp.Or(t.ExactSource, &t.Source), Prompt: &t.Prompt, Enabled: &t.Enabled,
+		Name: t.Name, Source: *cmp.Or(t.ExactSource, &t.Source), Prompt: new(asWritten(t.Prompt, t.PromptText)), Enabled: &t.Enabled,
 		Continuation: cmp.Or(t.ExactContinuation, t.Continuation), TriggerSettings: t.TriggerSettings,
 	})
 }

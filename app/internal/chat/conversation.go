@@ -48,7 +48,7 @@ func (c *Conversation) Say(ctx context.Context, text string) error {
 	}
 	id := rand.Text()
 	return c.watch(ctx, &api.MessageSession{
-		SessionID: c.SessionID, ClientMessageID: id, Timezone: localZone(),
+		SessionID: c.SessionID, ClientMessageID: id, Timezone: LocalZone(),
 		Content: []api.MessagePart{{Type: api.PartText, Text: text, ClientMessageID: id}},
 	})
 }

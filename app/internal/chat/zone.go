@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// localZone returns the IANA name of the user's time zone, or "" if it has none,
+// LocalZone returns the IANA name of the user's time zone, or "" if it has none,
 // so that the agent's clock reads as the user's does.
-func localZone() string {
+func LocalZone() string {
 	name, set := os.LookupEnv("TZ")
 	if !set {
 		name, _ = os.Readlink("/etc/localtime")

@@ -52,6 +52,7 @@ func Main(args []string) int {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error { return usageError{suggest.Flag(command, err)} })
 	root.SetArgs(config.JoinSwitches(args))
+	checkCobrasCommands(root)
 
 	command, err := root.ExecuteC()
 	if err == nil {
@@ -69,6 +70,24 @@ func Main(args []string) int {
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", command.CommandPath())
 	}
 	return coded.Code
+}
+
+// checkCobrasCommands makes help and completion refuse a wrong word, where they would
+// print some help and succeed.
+func checkCobrasCommands(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, command := range root.Commands() {
+		switch command.Name() {
+		case "help":
+			command.Args = func(_ *cobra.Command, args []string) error {
+				topic, rest, _ := root.Find(args) // what it cannot find is in rest
+				return noArguments(topic, rest)
+			}
+		case "completion":
+			command.Args, command.RunE = noArguments, func(command *cobra.Command, _ []string) error { return command.Help() }
+		}
+	}
 }
 
 // noArguments refuses positional arguments, and suggests a command for a near miss.

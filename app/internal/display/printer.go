@@ -16,11 +16,14 @@ import (
 
 const (
 	gap = "  "
-	// narrowest is as far as a column is cut to fit a terminal. It has room for an id.
-	narrowest = 36
+	// narrowest is as far as a column is cut to fit a terminal.
+	narrowest = 16
 	// widest bounds a column's padding, so that one long value does not widen every row.
 	widest = 64
 )
+
+// neverCut are the headings of what people copy into another command.
+var neverCut = []string{"ID", "RUN", "SIGNER", "ACCOUNT", "NAME", "MODEL", "TOOL", "PATH", "CREATED", "UPDATED", "TIME", "NEXT"}
 
 // A Printer writes results to Out, and notes and progress to Err.
 type Printer struct {
@@ -94,7 +97,7 @@ func (p *Printer) columns(rows [][]string, room int) {
 		}
 	}
 	if room > 0 {
-		shrink(widths, room)
+		shrink(widths, rows[0], room)
 	}
 	var text strings.Builder
 	for _, row := range rows {
@@ -112,16 +115,18 @@ func (p *Printer) columns(rows [][]string, room int) {
 }
 
 // shrink narrows the widest columns until all fit in room, or none can give more.
-func shrink(widths []int, room int) {
-	total := len(gap) * (len(widths) - 1)
+func shrink(widths []int, headings []string, room int) {
+	total, spare := len(gap)*(len(widths)-1), make([]int, len(widths))
 	for i := range widths {
-		if widths[i] = min(widths[i], max(room, narrowest)); i < len(widths)-1 {
-			widths[i] = min(widths[i], widest)
+		if !slices.Contains(neverCut, headings[i]) {
+			widths[i] = min(widths[i], room)
+			spare[i] = widths[i] - narrowest
 		}
 		total += widths[i]
 	}
-	for ; total > room && slices.Max(widths) > narrowest; total-- {
-		widths[slices.Index(widths, slices.Max(widths))]--
+	for ; total > room && slices.Max(spare) > 0; total-- {
+		i := slices.Index(spare, slices.Max(spare))
+		widths[i], spare[i] = widths[i]-1, spare[i]-1
 	}
 }
 

@@ -1,6 +1,7 @@
 package manage
 
 import (
+	"cmp"
 	"crypto/rand"
 	"strings"
 
@@ -39,7 +40,7 @@ func showAgent(c *call, args []string) error {
 	if c.flag("yaml") == "true" {
 		return showAgentFile(c, args[0])
 	}
-	got, err := remote.Call(c.server, &api.GetAgent{AgentID: args[0]})
+	got, err := remote.Call(c.server, &api.GetAgent{AgentID: args[0], IncludePromptText: true})
 	return c.show(got, err, func() {
 		a, d := got.Agent, got.Agent.Definition
 		grants := "all"
@@ -53,7 +54,7 @@ func showAgent(c *call, args []string) error {
 			"Daily budget", describeBudget(api.Budget{MaxTokens: valueOf(d.DailyBudget).MaxTokens, MaxUSD: valueOf(d.DailyBudget).MaxUSD}),
 			"Public read", display.YesNo(a.PublicRead), "Public chat", display.YesNo(a.PublicChat),
 			"Sessions", display.Count(got.SessionCount), "Updated", display.Time(a.UpdatedAt))
-		c.Section("System prompt:", promptText(d.SystemPrompt))
+		c.Section("System prompt:", cmp.Or(got.PromptText, promptText(d.SystemPrompt)))
 	})
 }
 

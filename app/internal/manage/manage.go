@@ -40,7 +40,7 @@ func AddTo(root *cobra.Command) {
 
 // group is a noun. Its singular works too.
 func group(name, short string, verbs ...*cobra.Command) *cobra.Command {
-	command := &cobra.Command{Use: name + " COMMAND", Short: short, DisableFlagsInUseLine: true, Args: cobra.ArbitraryArgs}
+	command := &cobra.Command{Use: name, Short: short, Args: cobra.ArbitraryArgs}
 	if singular, plural := strings.CutSuffix(strings.Replace(name, "ies", "ys", 1), "s"); plural {
 		command.Aliases = []string{singular}
 	}

@@ -131,8 +131,7 @@ func (c *call) printEntry(e api.TimelineEntry, full bool) {
 	if e.Failed {
 		mark = "!"
 	}
-	// Every command takes the end of a run's id, which is where ids differ.
-	c.Printf("%s  %-8s %s %s%-8s  %s", time.UnixMilli(e.At).Format(time.DateTime+".000"), display.Line(e.RunID[max(len(e.RunID)-8, 0):]), mark,
+	c.Printf("%s  %-8s %s %s%-8s  %s", time.UnixMilli(e.At).Format(time.DateTime+".000"), display.Line(remote.ShortID(e.RunID)), mark,
 		strings.Repeat("  ", min(max(e.Depth, 0), 16)), display.Line(e.Kind), display.Line(strings.Join(slices.DeleteFunc(facts, func(f string) bool { return f == "" }), "  ")))
 	for part := range slices.Chunk([]string{"text", e.Text, "input", e.Input, "output", e.Output, "error", e.Error}, 2) {
 		if full && part[1] != "" {

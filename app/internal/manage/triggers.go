@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -143,14 +144,28 @@ func (c *call) deliver(hook *api.GetAgentTriggerResponse, payload string) error 
 	if receipt.Skipped != "" {
 		return exit.Errorf(exit.Conflict, "the trigger skipped this delivery, because of its %s setting", receipt.Skipped)
 	}
-	after, err := remote.Call(c.server, &api.GetAgentTrigger{TriggerID: hook.Trigger.ID})
-	for _, firing := range valueOf(after).Firings {
-		if firing.ActivityKey == "webhook:"+key {
+	return c.awaitFiring(hook.Trigger.ID, "webhook:"+key)
+}
+
+// awaitFiring gives a firing a moment to start, so that it has a run to show. One that is
+// queued behind others may take any time.
+func (c *call) awaitFiring(triggerID, key string) error {
+	firing := api.TriggerFiringInfo{Status: api.FiringCreated, ActivityKey: key}
+	for pause := firstPoll; ; pause *= 2 {
+		got, err := remote.Call(c.server, &api.GetAgentTrigger{TriggerID: triggerID})
+		if err != nil {
+			return err
+		}
+		if at := slices.IndexFunc(got.Firings, func(f api.TriggerFiringInfo) bool { return f.ActivityKey == key }); at >= 0 {
+			firing = got.Firings[at]
+		}
+		if firing.Status != api.FiringCreated || firing.SessionID != "" || pause > 2*slowestPoll {
 			return c.fired(firing)
 		}
+		if err := c.server.Pause(pause); err != nil {
+			return err
+		}
 	}
-	// So many have come since that it is no longer among the latest.
-	return cmp.Or(err, c.fired(api.TriggerFiringInfo{Status: api.FiringCreated, ActivityKey: "webhook:" + key}))
 }
 
 func showWebhookSecret(c *call, args []string) error {

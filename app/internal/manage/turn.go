@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
-	"net/http"
 	"slices"
 	"time"
 
+	"github.com/seed-agents/seed-agents/app/internal/chat"
 	"github.com/seed-agents/seed-agents/app/internal/exit"
 	"github.com/seed-agents/seed-agents/app/internal/remote"
 	"github.com/seed-agents/seed-agents/wire/api"
@@ -20,71 +20,90 @@ func sendMessage(c *call, args []string) error {
 	if err != nil {
 		return err
 	}
+	id := rand.Text()
 	sent, err := remote.Call(c.server, &api.MessageSession{
-		SessionID: args[0], ClientMessageID: rand.Text(), Content: []api.MessagePart{{Type: api.PartText, Text: text}},
+		SessionID: args[0], ClientMessageID: id, Timezone: chat.LocalZone(),
+		Content: []api.MessagePart{{Type: api.PartText, Text: text, ClientMessageID: id}},
 	})
 	if err != nil {
-		return turnFailure(err)
+		return err
 	}
-	return c.printAnswer(cmp.Or(sent.ContinuedToSessionID, args[0]), sent.AssistantEventID)
+	return c.printAnswer(cmp.Or(sent.ContinuedToSessionID, args[0]), sent.AssistantEventID, id)
 }
 
 func retrySession(c *call, args []string) error {
 	retried, err := remote.Call(c.server, &api.RetrySession{SessionID: args[0]})
 	if err != nil {
-		return turnFailure(err)
+		return err
 	}
-	return c.printAnswer(args[0], retried.AssistantEventID)
+	return c.printAnswer(args[0], retried.AssistantEventID, "")
 }
 
-func turnFailure(err error) error {
-	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Status == http.StatusBadGateway && exit.Code(err) == exit.Failure {
-		return exit.Errorf(exit.Failure, "the turn failed: %w", err)
-	}
-	return err
+type answer struct {
+	SessionID string `json:"sessionId"`
+	EventID   string `json:"eventId,omitempty"`
+	Text      string `json:"text"`
 }
 
-// printAnswer prints the event with an id. Without one the turn is queued or parked,
-// so it waits for the session's newest run, and prints the last answer.
-func (c *call) printAnswer(sessionID, eventID string) error {
+// printAnswer prints the event with an id. Without one the turn is queued or parked, so it
+// waits for the run of the message, and prints the last that the agent said before it ended.
+func (c *call) printAnswer(sessionID, eventID, messageID string) error {
+	isAnswer := func(event api.SessionEvent, _ api.Payload) bool { return event.ID == eventID }
 	for waits := eventID == ""; waits; {
-		latest, err := remote.Call(c.server, &api.ListRuns{SessionID: sessionID, Limit: new(int64(1))})
+		run, err := c.awaitTurn(sessionID, messageID)
 		if err != nil {
 			return err
 		}
-		if len(latest.Runs) > 0 {
-			if ended, err := c.awaitRun(latest.Runs[0].ID); err != nil || ended.Run.Status != api.RunSucceeded {
-				return cmp.Or(err, runFailure(valueOf(ended).Run))
-			}
+		isAnswer = func(event api.SessionEvent, p api.Payload) bool {
+			return p.Role == api.RoleAssistant && run.CreatedAt <= event.CreatedAt && event.CreatedAt <= run.FinishedAt
 		}
 		got, err := remote.Call(c.server, &api.GetSession{SessionID: sessionID, Limit: new(int64(1))})
 		if err != nil {
 			return err
 		}
-		if waits = got.Session.ContinuedTo != nil; waits {
-			sessionID = got.Session.ContinuedTo.SessionID
+		next := got.Session.ContinuedTo
+		if waits = next != nil && next.CreatedAt >= run.CreatedAt; waits {
+			sessionID, messageID = next.SessionID, ""
 		}
 	}
+	event, p, err := c.lastEvent(sessionID, isAnswer)
+	return c.show(answer{sessionID, event.ID, p.Content}, err, func() { c.Printf("%s", p.Content) })
+}
+
+// lastEvent looks among a session's latest events, and returns an empty one if none matches.
+func (c *call) lastEvent(sessionID string, matches func(api.SessionEvent, api.Payload) bool) (_ api.SessionEvent, p api.Payload, _ error) {
 	got, err := remote.Call(c.server, &api.GetSession{SessionID: sessionID, Limit: new(remote.PageSize)})
-	if err != nil {
-		return err
-	}
-	answer := struct {
-		SessionID string `json:"sessionId"`
-		EventID   string `json:"eventId,omitempty"`
-		Text      string `json:"text"`
-	}{SessionID: sessionID}
-	for i, event := range slices.Backward(got.Events) {
-		if p, _ := event.Payload(); event.ID == eventID || eventID == "" && p.Type == api.PayloadMessage && p.Role == api.RoleAssistant {
-			if err := c.uncut(got.Events[i : i+1]); err != nil {
-				return err
+	for i, event := range slices.Backward(valueOf(got).Events) {
+		if cut, _ := event.Payload(); matches(event, cut) { // an unreadable one is not it
+			if err = c.uncut(got.Events[i : i+1]); err == nil {
+				p, err = got.Events[i].Payload()
 			}
-			p, err = got.Events[i].Payload()
-			answer.EventID, answer.Text = event.ID, p.Content
-			break
+			return event, p, err
 		}
 	}
-	return c.show(answer, err, func() { c.Printf("%s", answer.Text) })
+	return api.SessionEvent{}, p, err
+}
+
+// awaitTurn waits for the run that was made with a message, since others may have sent
+// theirs since. Without a message it takes the session's newest.
+func (c *call) awaitTurn(sessionID, messageID string) (api.RunInfo, error) {
+	message, _, err := c.lastEvent(sessionID, func(_ api.SessionEvent, p api.Payload) bool { return messageID != "" && p.ClientMessageID == messageID })
+	if err != nil {
+		return api.RunInfo{}, err
+	}
+	for run, err := range c.server.Runs(api.ListRuns{SessionID: sessionID}) {
+		if err != nil {
+			return run, err
+		}
+		if message.ID == "" || run.CreatedAt <= message.CreatedAt {
+			ended, err := c.awaitRun(run.ID)
+			if run = valueOf(ended).Run; err == nil && run.Status != api.RunSucceeded {
+				err = runFailure(run)
+			}
+			return run, err
+		}
+	}
+	return api.RunInfo{}, errors.New("the session has no run for this message")
 }
 
 // awaitRun polls a run until it ends, or its tree cannot go on without a person.

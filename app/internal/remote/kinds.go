@@ -1,26 +1,43 @@
 package remote
 
-import "github.com/seed-agents/seed-agents/wire/api"
+import (
+	"cmp"
+	"regexp"
+
+	"github.com/seed-agents/seed-agents/wire/api"
+)
+
+const uuidForm = `[0-9a-f]{8}-[0-9a-f-]{27}`
+
+var (
+	isUUID = regexp.MustCompile(`^` + uuidForm + `$`)
+	// A run's id may have a word before it, and then one after, as in firing-…-escalation.
+	holdsUUID = regexp.MustCompile(`^([a-z]+-)?` + uuidForm + `(-[a-z]+)?$`)
+	idEnd     = regexp.MustCompile(`[0-9a-f]{8}(-[a-z]+)?$`)
+)
+
+// ShortID is the end of an id, which is where ids differ. Every command takes it.
+func ShortID(id string) string { return cmp.Or(idEnd.FindString(id), id) }
 
 // The kinds of thing that arguments name.
 var (
-	Agent = Kind{Noun: "agent", byUUID: true, List: func(s *Server, _ string, _ int) ([]Named, error) {
+	Agent = Kind{Noun: "agent", wholeID: isUUID, List: func(s *Server, _ string, _ int) ([]Named, error) {
 		agents, err := s.Agents()
 		return describe(agents, func(a api.AgentInfo) Named { return Named{a.ID, a.Definition.Name, a.AccessRole} }), err
 	}}
 
-	Session = Kind{Noun: "session", byUUID: true, List: func(s *Server, agentID string, limit int) ([]Named, error) {
+	Session = Kind{Noun: "session", wholeID: isUUID, List: func(s *Server, agentID string, limit int) ([]Named, error) {
 		sessions, _, err := Take(s.Sessions(api.ListSessions{AgentID: agentID}), limit)
 		return describe(sessions, func(i api.SessionInfo) Named { return Named{i.ID, i.Title, i.Status} }), err
 	}}
 
 	// Run goes by its id alone. Its title is the start of a message, which many runs share.
-	Run = Kind{Noun: "run", byUUID: true, List: func(s *Server, agentID string, limit int) ([]Named, error) {
+	Run = Kind{Noun: "run", wholeID: holdsUUID, List: func(s *Server, agentID string, limit int) ([]Named, error) {
 		runs, _, err := s.LatestRuns(api.ListRuns{AgentID: agentID}, limit)
 		return describe(runs, func(r api.RunInfo) Named { return Named{ID: r.ID, Note: r.Status + ": " + r.Title} }), err
 	}}
 
-	Trigger = Kind{Noun: "trigger", byUUID: true, List: func(s *Server, agentID string, _ int) ([]Named, error) {
+	Trigger = Kind{Noun: "trigger", wholeID: isUUID, List: func(s *Server, agentID string, _ int) ([]Named, error) {
 		triggers, err := s.Triggers(agentID)
 		return describe(triggers, func(t api.AgentTriggerInfo) Named { return Named{t.ID, t.Name, "of " + s.AgentName(t.AgentID)} }), err
 	}}

@@ -2,10 +2,10 @@ package remote
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/seed-agents/seed-agents/app/internal/exit"
@@ -27,8 +27,10 @@ type Named struct {
 	Note string
 }
 
-// SameName compares names whichever way their accents are encoded.
-func SameName(a, b string) bool { return norm.NFC.String(a) == norm.NFC.String(b) }
+// SameName compares names whichever way their accents and spaces are encoded.
+func SameName(a, b string) bool { return plainName(a) == plainName(b) }
+
+func plainName(name string) string { return strings.Join(strings.Fields(norm.NFC.String(name)), " ") }
 
 // Pick returns the id of the one thing that given refers to: by its id, its name, its
 // name in another case, or the start or end of its id. Ids that were made at about
@@ -38,7 +40,7 @@ func Pick(kind, given string, among []Named) (string, error) {
 	for _, refers := range []func(Named) bool{
 		func(n Named) bool { return n.ID == given },
 		func(n Named) bool { return SameName(n.Name, given) },
-		func(n Named) bool { return strings.EqualFold(norm.NFC.String(n.Name), norm.NFC.String(given)) },
+		func(n Named) bool { return strings.EqualFold(plainName(n.Name), plainName(given)) },
 		func(n Named) bool {
 			return n.ID != n.Name && len(part) >= shortestPart && (strings.HasPrefix(n.ID, part) || strings.HasSuffix(n.ID, part))
 		},
@@ -72,14 +74,14 @@ type Kind struct {
 	// List returns the latest limit of them, or all for 0. Where things belong to
 	// agents, an agent's id keeps the list to its own.
 	List func(s *Server, agentID string, limit int) ([]Named, error)
-	// byUUID says that a whole id needs no list, which may lack a public agent's things.
-	byUUID bool
+	// wholeID matches an id that needs no list, which may be long or lack a public agent's things.
+	wholeID *regexp.Regexp
 }
 
 // Find returns the id of what given refers to.
 func (k Kind) Find(s *Server, agentID, given string) (string, error) {
-	if id, err := uuid.Parse(given); err == nil && k.byUUID && len(given) == len(id.String()) {
-		return id.String(), nil
+	if k.wholeID != nil && k.wholeID.MatchString(given) {
+		return given, nil
 	}
 	among, err := k.List(s, agentID, 0)
 	if err != nil {

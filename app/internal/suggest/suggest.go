@@ -27,7 +27,10 @@ func Closest(word string, options []string) (closest string) {
 			closest, least = option, distance
 		}
 	}
-	for _, holds := range []func(string, string) bool{strings.HasPrefix, strings.HasSuffix, strings.Contains} {
+	if at := slices.IndexFunc(options, func(option string) bool { return strings.HasPrefix(letters(option), word) }); at >= 0 && least > 1 && len(word) > 2 {
+		return options[at]
+	}
+	for _, holds := range []func(string, string) bool{strings.HasSuffix, strings.Contains} {
 		for _, option := range options {
 			if closest == "" && len(word) > 2 && holds(letters(option), word) {
 				closest = option

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/seed-agents/seed-agents/app/internal/exit"
 	"github.com/seed-agents/seed-agents/app/internal/remote"
 	"github.com/seed-agents/seed-agents/app/internal/suggest"
@@ -62,7 +64,7 @@ func (m Memory) Stat(given string) (api.AgentMemoryEntry, error) {
 	}
 	at := slices.Index(names, name)
 	if at < 0 {
-		at = slices.IndexFunc(names, func(other string) bool { return remote.SameName(other, name) })
+		at = slices.IndexFunc(names, func(other string) bool { return norm.NFC.String(other) == norm.NFC.String(name) })
 	}
 	if at < 0 {
 		return api.AgentMemoryEntry{}, exit.Errorf(exit.NotFound, "the agent's memory has no %q%s", name, suggest.Hint(name, names))
