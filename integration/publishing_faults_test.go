@@ -157,7 +157,7 @@ func TestPublishingSurvivesTheMachine(t *testing.T) {
 		t.Errorf("the site has a picture of %d bytes, want the %d of the first attempt: %v", len(got), len(picture), err)
 	}
 	pool := database.OpenReadOnly(server.DBPath())
-	defer pool.Close()
+	defer func() { _ = pool.Close() }()
 	wantSame(t, "the pins left", securityQuery[int](t, pool, "SELECT count(*) FROM pins"), 0)
 	wantSame(t, "the contents kept", securityQuery[int](t, pool, "SELECT count(*) FROM contents WHERE expires_at IS NULL AND size > 1e6"), 0)
 }

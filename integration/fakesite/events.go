@@ -32,7 +32,7 @@ func (v viewer) event(e entry) object {
 	header := e.header()
 	event["id"], event["author"], event["eventAtMs"] = header.CID, v.accountItem(header.Signer), max(header.TS, e.observed)
 	if event["feedEventId"] = "blob-" + header.CID; event["type"] == "citation" {
-		event["feedEventId"] = "mention-" + header.CID + "--" + e.target.address.String()
+		event["feedEventId"] = "mention-" + header.CID + "--" + e.target.String()
 	}
 	if event["time"] == nil {
 		event["time"] = rfc3339(header.TS)

@@ -23,8 +23,11 @@ func exchange(t *testing.T, s *Site, path string, cborBody any) (int, any) {
 		request = must(http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+path, bytes.NewReader(must(encoding.Marshal(cborBody)))))
 		request.Header.Set("Content-Type", "application/cbor")
 	}
-	response := must(http.DefaultClient.Do(request))
-	defer response.Body.Close()
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = response.Body.Close() }()
 	data := must(io.ReadAll(response.Body))
 	var answer any
 	if json.Unmarshal(data, &answer) != nil {
