@@ -169,6 +169,7 @@ func accessRows(e *estate) []accessRow {
 		{api.CreateAgentTrigger{AgentID: agent, Trigger: hourly}, levelWrite},
 		{api.UpdateAgentTrigger{TriggerID: trigger, Patch: api.TriggerPatch{Name: "t"}}, levelWrite},
 		{api.CombineAgentTriggers{TriggerID: kept.ID, ExpectedUpdatedAt: kept.UpdatedAt, OtherTriggerID: merged.ID, OtherExpectedUpdatedAt: merged.UpdatedAt}, levelWrite},
+		{api.SimulateTrigger{TriggerID: trigger}, levelWrite},
 		{api.RunTriggerNow{TriggerID: trigger}, levelWrite},
 		{api.DeleteAgentTrigger{TriggerID: trigger}, levelWrite},
 		{api.UpdateSession{SessionID: session, Title: "t"}, levelWrite},

@@ -53,7 +53,7 @@ var Delegate = tool.Tool{
 	Description: `Start a child and get its result. Several calls in one reply run in parallel. (atomic)
 With brief, the child is you in a new session: it shares your memory, not this conversation.
 With script, it is a durable JavaScript module for loops, fan-out and waiting, and uses no tokens itself: export default async (input, ctx) => result.
-Await ctx.call(tool, input), delegate({brief, output}), parallel([fns]), sleep(ms), waitForEvent({signal}, {timeoutMs}), ask({question}), step(label, fn), now(), budget(), continueAsNew(input). ctx.log(level, text) logs. There is no import, Date, Math.random or fetch.`,
+Await ctx.call(tool, input), delegate({brief, output}), parallel([fns]), sleep(ms), waitForEvent({signal} or {eventType, resource, author}, {timeoutMs}), ask({question}), step(label, fn), now(), budget(), continueAsNew(input). ctx.log(level, text) logs. There is no import, Date, Math.random or fetch.`,
 	Parameters: json.RawMessage(`{"type":"object","properties":{"title":{"type":"string"},` +
 		`"brief":{"type":"string","description":"The whole task."},` +
 		`"output":{"type":"object","description":"JSON Schema of a typed result."},` +

@@ -35,7 +35,7 @@ func (b *Book) Address() verbs.Address {
 			Details: "One trigger comes with its next time, misses and latest firings. `options.history: true` lists its versions, and `options.cid` reads one.",
 		},
 		Write: &verbs.Handler{
-			Class: tool.Atomic, Plan: b.planWrite, Details: contract,
+			Class: tool.Atomic, Plan: b.planWrite, DryRuns: true, Details: contract,
 			Help: "~/triggers/<name>: act later, on a schedule or on an event. Read ~/tools/write/triggers first.",
 		},
 	}
@@ -132,6 +132,9 @@ func (b *Book) read(q database.Reader, r verbs.Request, options readOptions) (an
 		return nil, err
 	case t == nil:
 		triggers, err := store.AgentTriggers(q, r.AgentID)
+		for i := range triggers {
+			b.ShowFeed(&triggers[i])
+		}
 		summary := fmt.Sprintf("Listed %d triggers", len(triggers))
 		if name != "" {
 			summary = fmt.Sprintf("There is no trigger %q. %s", name, summary)
@@ -144,6 +147,7 @@ func (b *Book) read(q database.Reader, r verbs.Request, options readOptions) (an
 		versions, err := store.TriggerHistory(q, t.ID)
 		return history{fmt.Sprintf("Listed %d versions of %s", len(versions), t.Name), versions}, err
 	}
+	b.ShowFeed(t)
 	out := viewOf(t, "Read", now)
 	firings, err := store.LatestFirings(q, t.ID, recentFirings)
 	out.RecentFirings = make([]recentFiring, len(firings))

@@ -6,6 +6,7 @@ package triggerbook
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"reflect"
 	"strconv"
@@ -35,6 +36,10 @@ type Book struct {
 	Web  *http.Client
 	// Saved runs in the transaction of every edit, so that whatever listens for the trigger can begin to.
 	Saved func(tx *database.Tx, t *store.Trigger) error
+	// Feed says how the polls of the activity feed are going.
+	Feed func() api.FeedHealth
+	// Simulate tries a trigger, which need not be stored.
+	Simulate func(context.Context, store.Trigger, api.Trial) (*api.SimulateTriggerResponse, error)
 }
 
 // Author is who makes an edit: a person, or a run.
@@ -78,7 +83,9 @@ func (b *Book) Save(tx *database.Tx, t *store.Trigger, edit Edit, by Author) err
 // keep stores t with the state that follows from its rule.
 func (b *Book) keep(tx *database.Tx, t *store.Trigger, before store.Trigger, by Author, action string) error {
 	t.CreatedAt, t.LastError = cmp.Or(t.CreatedAt, tx.Now), ""
-	if t.Enabled != before.Enabled || !reflect.DeepEqual(t.Source, before.Source) {
+	// An edit of a rule on the feed does not forfeit the events that have yet to be read.
+	staysOnFeed := triggerrule.FromFeed(t.Source) && triggerrule.FromFeed(before.Source)
+	if t.Enabled != before.Enabled || !staysOnFeed && !reflect.DeepEqual(t.Source, before.Source) {
 		if err := listen(tx, t); err != nil {
 			return err
 		}

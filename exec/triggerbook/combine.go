@@ -56,6 +56,9 @@ func (b *Book) Combine(tx *database.Tx, t, other *store.Trigger, useOtherAction 
 	if by.RunID != "" {
 		t.Authority = by.Authority
 	}
+	if other.Enabled { // the events that it has yet to be given are t's now
+		t.ListeningSince = min(t.ListeningSince, other.ListeningSince)
+	}
 	other.Enabled, other.MergedInto = false, t.ID
 	if err := b.checkReach(tx, t, t.TriggerDocument, ""); err != nil {
 		return err

@@ -40,6 +40,11 @@ func (edit Edit) applySettings(t *store.Trigger, by Author) error {
 
 // Pause works out from t's firings so far how long its cooldown and budget keep it from the next.
 func Pause(q database.Reader, t *store.Trigger) error {
+	return PauseBy(t, func(number int64) (int64, error) { return store.FiredAt(q, t.ID, number) })
+}
+
+// PauseBy is Pause for firings that need not be stored.
+func PauseBy(t *store.Trigger, firedAt func(number int64) (int64, error)) error {
 	t.PausedFor, t.PausedReason, t.PausedUntil = "", "", 0
 	if t.CooldownMs > 0 && t.LastFiredAt > 0 {
 		t.PausedFor, t.PausedUntil = api.MissCooldown, t.LastFiredAt+t.CooldownMs
@@ -59,7 +64,7 @@ func Pause(q database.Reader, t *store.Trigger) error {
 		if window.most == 0 || t.FiredCount < window.most {
 			continue
 		}
-		oldest, err := store.FiredAt(q, t.ID, t.FiredCount-window.most+1)
+		oldest, err := firedAt(t.FiredCount - window.most + 1)
 		if err != nil {
 			return err
 		}

@@ -32,6 +32,11 @@ type writeOptions struct {
 	ExpectedUpdatedAt *int64          `json:"expectedUpdatedAt"`
 	CombineWith       string          `json:"combineWith"`
 	UseOtherAction    bool            `json:"useOtherAction"`
+	// These say what a dry run tries.
+	Event  json.RawMessage `json:"event"`
+	Recent int64           `json:"recent"`
+	From   json.RawMessage `json:"from"`
+	Until  json.RawMessage `json:"until"`
 }
 
 // writing is a run's write to a trigger.
@@ -55,6 +60,19 @@ func (b *Book) planWrite(r verbs.Request) (tool.Operation, error) {
 	if err := tool.Decode("options", r.Options, &w.writeOptions); err != nil {
 		return tool.Operation{}, err
 	}
+	write, err := w.plan(r)
+	switch {
+	case r.DryRun && (err == nil || errors.Is(err, errNoRule)):
+		return w.rehearse(r, write)
+	case err == nil && w.namesTrial():
+		err = errors.New("options.event, recent, from and until need dryRun: true")
+	}
+	return write, err
+}
+
+var errNoRule = errors.New("content is required. " + contract)
+
+func (w *writing) plan(r verbs.Request) (tool.Operation, error) {
 	// Models fill in the fields that they do not need with empty text.
 	rule := strings.TrimSpace(*cmp.Or(r.Content, new("")))
 	switch hasRule := rule != "" || w.Trigger != nil; {
@@ -67,14 +85,14 @@ func (b *Book) planWrite(r verbs.Request) (tool.Operation, error) {
 	case w.CombineWith != "":
 		return tool.Operation{Local: true, Commit: w.combine}, nil
 	case !hasRule:
-		return tool.Operation{}, errors.New("content is required. " + contract)
+		return tool.Operation{}, errNoRule
 	}
 	input, err := readInput(cmp.Or(rule, string(w.Trigger)), w.name, r.SessionID)
 	// It is not local, since checking may need a site, or a process that the calling script holds.
 	return tool.Operation{
 		Perform: func(ctx context.Context, _ []byte) (_ any, err error) {
 			noHosts := tool.Call{Policy: api.RunPolicy{Hosts: &[]string{}}} // this permission does not reach the web
-			w.edit, err = b.check(ctx, "", Whole(input), noHosts.Client(b.Web))
+			w.edit, err = w.check(ctx, "", Whole(input), noHosts.Client(w.Web))
 			return nil, err
 		},
 		Commit: w.save,

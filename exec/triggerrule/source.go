@@ -69,6 +69,9 @@ func typesWhere(holds func(sourceKind) bool) (types []string) {
 // FeedTypes lists the types of source that the activity feed drives.
 func FeedTypes() []string { return typesWhere(func(k sourceKind) bool { return k.fromFeed }) }
 
+// FromFeed reports whether the activity feed drives a source.
+func FromFeed(source api.TriggerSource) bool { return kindOf(source.Type).fromFeed }
+
 // NeedsProtocol returns the oldest protocol whose clients may see or send a source.
 func NeedsProtocol(source api.TriggerSource) int { return kindOf(source.Type).protocol }
 

@@ -34,6 +34,8 @@ type Event struct {
 	JSON json.RawMessage
 	// Matched are the conditions of an activity source that it meets.
 	Matched []api.TriggerCondition
+	// Loops says that it continues an exchange that has gone on too long.
+	Loops bool
 
 	// unrepeatable spares storing the key, and keyLife limits how long it is kept.
 	unrepeatable bool
@@ -44,6 +46,12 @@ type Event struct {
 	slot int64
 	// chain is that of a run that has ended.
 	chain []string
+}
+
+// After returns e as the work of a run to which a chain of triggers led.
+func (e Event) After(chain []string) Event {
+	e.chain = chain
+	return e
 }
 
 // Outcome is what came of an event. One of its fields is set.
@@ -99,7 +107,7 @@ func Obstacle(t *store.Trigger, e Event, now int64) string {
 	}
 	hasRuns, open := t.Does().Kind != api.ContinueWake, t.Waiting+t.Active
 	switch {
-	case len(e.chain) > maxChain:
+	case len(e.chain) > maxChain || e.Loops:
 		return api.MissLoop
 	case t.Paused(now):
 		return t.PausedFor

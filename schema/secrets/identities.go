@@ -88,7 +88,7 @@ func UsableIdentities(q database.Reader, account string, d api.AgentDefinition, 
 }
 
 // IdentityName is the name under which key is stored.
-func IdentityName(key principal.Key) string { return "hm-account-" + key.String()[:16] }
+func IdentityName(key principal.Key) string { return identityName(key.String()) }
 
 // AddIdentity stores key, unless a secret has its name already.
 func (v *Vault) AddIdentity(tx *database.Tx, account string, key principal.Key, label, siteURL string) (api.SigningIdentity, error) {

@@ -54,7 +54,7 @@ type TriggerState struct {
 	api.TriggerStatus
 	// PausedFor is api.MissCooldown or api.MissBudget.
 	PausedFor string `json:"pausedFor,omitempty"`
-	// ListeningSince is when it was last created, enabled or given another source.
+	// ListeningSince is when it was last created, enabled or given another source, other than one rule on the feed for another.
 	ListeningSince int64 `json:"listeningSince,omitempty"`
 	// LastSlot is the latest time of its schedule that it has dealt with.
 	LastSlot int64 `json:"lastSlot,omitempty"`

@@ -72,9 +72,9 @@ func SaveWait(tx *database.Tx, w Wait) error {
 		signal = w.Match.Signal
 	}
 	return tx.Exec(`
-		REPLACE INTO waits (run_id, number, kind, timeout_at, ring_at, detail, signal, since, account)
-		VALUES (?1, ?2, ?3, ?4, nullif(?4, 0), ?5, ?6, ?7, CASE ?3 WHEN 'event' THEN (SELECT account FROM runs WHERE id = ?1) END)`,
-		w.RunID, w.Number, w.Kind, w.TimeoutAt, encoded{w.WaitDetail}, signal, tx.Now)
+		REPLACE INTO waits (run_id, number, kind, timeout_at, ring_at, detail, signal, since, hears_feed, account)
+		VALUES (?1, ?2, ?3, ?4, nullif(?4, 0), ?5, ?6, ?7, ?8, CASE ?3 WHEN 'event' THEN (SELECT account FROM runs WHERE id = ?1) END)`,
+		w.RunID, w.Number, w.Kind, w.TimeoutAt, encoded{w.WaitDetail}, signal, tx.Now, w.Match != nil && *w.Match != EventMatch{Signal: w.Match.Signal})
 }
 
 // Listener selects an account's event waits that take a signal. AgentID and RunID narrow that, unless empty.

@@ -22,6 +22,7 @@ type Health struct {
 	Problems []string       `json:"problems,omitempty"`
 	Storage  *StorageHealth `json:"storage,omitempty"` // Once the database is open.
 	Replica  *ReplicaHealth `json:"replica,omitempty"` // With a replica.
+	Feed     *FeedHealth    `json:"feed,omitempty"`    // Once jobs have started.
 	Sandbox  *SandboxHealth `json:"sandbox,omitempty"` // If code can run.
 }
 

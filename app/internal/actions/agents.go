@@ -38,7 +38,10 @@ func createAgent(c *call, r *api.CreateAgent) (mutation, error) {
 		if err := store.CreateAgent(tx, &agent); err != nil {
 			return nil, err
 		}
-		return &api.CreateAgentResponse{AgentID: agent.ID}, c.record(tx, agent.ID, grantsOf(agent.Definition))
+		if err := c.record(tx, agent.ID, grantsOf(agent.Definition)); err != nil {
+			return nil, err
+		}
+		return &api.CreateAgentResponse{AgentID: agent.ID}, c.TriggerBook.AddMentionTrigger(tx, agent, c.triggerAuthor())
 	}, err
 }
 

@@ -113,6 +113,7 @@ var table = index(
 	action{handler: prepares(updateAgentTrigger), access: needs(auth.Write, onTrigger), once: true},
 	action{handler: writes(deleteAgentTrigger), access: needs(auth.Write, onTrigger), once: true},
 	action{handler: writes(combineAgentTriggers), access: needs(auth.Write, onTrigger)},
+	action{handler: loads(simulateTrigger), access: needs(auth.Write, onTrigger, onAgent)},
 	action{handler: prepares(runTriggerNow), access: needs(auth.Write, onTrigger), once: true, audit: audits("TriggerID")},
 
 	// Turns and runs

@@ -44,6 +44,7 @@ func listAgentTriggers(c *call, q database.Reader, r *api.ListAgentTriggers) (*a
 	response := &api.ListAgentTriggersResponse{}
 	for _, t := range triggers {
 		if c.checkKnows(&t.Source) == nil {
+			c.TriggerBook.ShowFeed(&t)
 			info := triggerbook.Info(&t, time.Now().UnixMilli())
 			if r.IncludePromptText {
 				info.PromptText = t.PromptText
@@ -59,6 +60,7 @@ func getAgentTrigger(c *call, q database.Reader, r *api.GetAgentTrigger) (*api.G
 	if err != nil {
 		return nil, err
 	}
+	c.TriggerBook.ShowFeed(&t)
 	sessions, sessionsErr := store.TriggerSessions(q, t.ID, maxPage)
 	firings, firingsErr := store.LatestFirings(q, t.ID, shownFirings)
 	response := &api.GetAgentTriggerResponse{Trigger: triggerbook.Info(&t, time.Now().UnixMilli()), Sessions: sessionInfos(sessions)}

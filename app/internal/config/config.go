@@ -58,7 +58,8 @@ type Config struct {
 	ExecBackendReplaced bool
 	MinFreeDiskMiB      int
 
-	Web Web
+	Web  Web
+	Feed Feed
 
 	Plugins []mcptools.Plugin
 

@@ -70,6 +70,7 @@ func groups(c *Config) []group {
 			{name: "model-idle-timeout-secs", hint: "N", fallback: "600", set: duration(&c.ModelIdleTimeout, time.Second, 1, 86_400),
 				help: "how long a model may produce nothing before its request is tried again"},
 		}},
+		feedGroup(&c.Feed),
 		execGroup(c),
 		{"Web", []setting{
 			{name: "searxng-url", hint: "URL", set: webURL(&c.Web.SearchURL),
@@ -143,7 +144,6 @@ func groups(c *Config) []group {
 // ignored are the TypeScript server's flags that mean nothing here. They are
 // accepted so that whatever starts that server can start this one.
 var ignored = strings.Fields(`
-	activity-poll-interval-ms activity-page-size activity-max-pages
 	exec-image exec-dns exec-warm-pool exec-max-vms exec-pool-idle-ttl-secs exec-pool-max-age-secs
 	exec-memory-root-wait-secs exec-canary-secs
 	default-prompt-url docs-account docs-account-file

@@ -24,7 +24,7 @@ func triggersCommand() *cobra.Command {
 	verbs := []*cobra.Command{
 		verb("list", "List triggers", listTriggers),
 		verb("show TRIGGER", "Show a trigger, and its latest firings and misses", showTrigger),
-		fire, secret,
+		simulateVerb(), fire, secret,
 		verb("enable TRIGGER", "Switch a trigger on", switchTrigger(true, "Enabled")),
 		verb("disable TRIGGER", "Switch a trigger off", switchTrigger(false, "Disabled")),
 		confirmed(verb("delete TRIGGER", "Delete a trigger and its firings", deleteTrigger)),

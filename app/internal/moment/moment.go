@@ -24,7 +24,21 @@ var (
 // Parse reads a past time as people write one. A time without a zone is
 // in now's. It does not guess: 03/04/2026 and zone names such as CST are refused.
 func Parse(text string, now time.Time) (time.Time, error) {
+	moment, err := ParseAny(text, now)
+	if moment.After(now) {
+		return time.Time{}, errors.New(moment.Format(time.RFC3339) + " is in the future: check the time zone, or leave the flag out")
+	}
+	return moment, err
+}
+
+// ParseAny is Parse for a time that may be in the future, which it also takes as +2h.
+func ParseAny(text string, now time.Time) (time.Time, error) {
 	clean := strings.ToUpper(strings.Join(strings.Fields(text), " "))
+	if span, ahead := strings.CutPrefix(clean, "+"); ahead {
+		if past, ok := parseAgo(span, now); ok {
+			return now.Add(now.Sub(past)), nil
+		}
+	}
 	moment, ok := parseUnix(clean)
 	if !ok {
 		moment, ok = parseAgo(clean, now)
@@ -32,11 +46,8 @@ func Parse(text string, now time.Time) (time.Time, error) {
 	if !ok {
 		moment, ok = parseCalendar(clean, now)
 	}
-	switch {
-	case !ok || moment.Unix() <= 0:
+	if !ok || moment.Unix() <= 0 {
 		return time.Time{}, fmt.Errorf("cannot read %.80q as a time: write it like %s", text, Forms)
-	case moment.After(now):
-		return time.Time{}, errors.New(moment.Format(time.RFC3339) + " is in the future: check the time zone, or leave the flag out")
 	}
 	return moment, nil
 }

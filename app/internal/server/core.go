@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/seed-agents/seed-agents/app/internal/actions"
@@ -18,6 +19,7 @@ import (
 	"github.com/seed-agents/seed-agents/exec/publish"
 	"github.com/seed-agents/seed-agents/exec/triggerbook"
 	"github.com/seed-agents/seed-agents/exec/workspace"
+	"github.com/seed-agents/seed-agents/jobs/feed"
 	"github.com/seed-agents/seed-agents/jobs/queue"
 	"github.com/seed-agents/seed-agents/jobs/runs"
 	"github.com/seed-agents/seed-agents/jobs/triggers"
@@ -45,6 +47,8 @@ type core struct {
 	// book keeps triggers. triggers fires them, and is nil until the engine has been made.
 	book     *triggerbook.Book
 	triggers *triggers.Service
+	// feed is read by health while the core is being opened.
+	feed atomic.Pointer[feed.Poller]
 	// site is the operator's Hypermedia site.
 	site      *site.Client
 	publisher *publish.Publisher
@@ -137,6 +141,9 @@ func (c *core) close(ctx context.Context, drainRequests func(context.Context)) e
 		ending.Go(func() { _ = c.queue.Stop(ctx) })
 	}
 	ending.Wait()
+	if poller := c.feed.Load(); poller != nil {
+		poller.Close()
+	}
 	if c.engine != nil {
 		c.triggers.Close()
 		c.engine.Close()

@@ -51,6 +51,9 @@ func (s *server) health() api.Health {
 	if c := s.core.Load(); c != nil {
 		h.Storage = &api.StorageHealth{}
 		h.Storage.DatabaseBytes, h.Storage.WALBytes = c.db.Sizes()
+		if poller := c.feed.Load(); poller != nil {
+			h.Feed = new(poller.Health())
+		}
 		if err := c.db.WriteFailure(); err != nil {
 			report(api.HealthDegraded, "the latest write failed: "+err.Error())
 		}

@@ -14,7 +14,7 @@ import (
 )
 
 func (s *server) startJobs(ctx context.Context, c *core, vault *secrets.Vault) (*runs.Engine, error) {
-	slots, scriptSlots, workers := 0, 0, map[string]int{housekeeping.Queue: 1}
+	slots, scriptSlots, workers := 0, 0, map[string]int{housekeeping.Queue: 2} // a sweep, and the feed
 	if !s.config.Hold {
 		slots, scriptSlots = s.config.MaxModelRuns, s.config.MaxScripts
 		maps.Copy(workers, runs.Workers(slots, scriptSlots))
@@ -38,6 +38,7 @@ func (s *server) startJobs(ctx context.Context, c *core, vault *secrets.Vault) (
 	if err := s.startTriggers(ctx, c); err != nil {
 		return nil, err
 	}
+	s.startFeed(ctx, c)
 	if err := housekeeping.Install(ctx, jobs); err != nil {
 		return nil, err
 	}

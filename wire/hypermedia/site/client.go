@@ -43,6 +43,9 @@ type Client struct {
 // ErrNotFound matches an [*Error] by which a site says that a record or a file is missing.
 var ErrNotFound = errors.New("not found")
 
+// ErrTooLarge matches an [*Error] for an answer over [MaxAnswerBytes].
+var ErrTooLarge = errors.New("too large")
+
 // An Error is a request that failed.
 type Error struct {
 	// Host is the site's, and Key the API key that was asked for.
@@ -148,7 +151,7 @@ func (c *Client) exchange(ctx context.Context, method, key, query string, body [
 	case err != nil:
 		return nil, c.broken(ctx, c.URL, key, err)
 	case len(data) > MaxAnswerBytes:
-		return nil, &Error{Host: hostOf(c.URL), Key: key, Message: fmt.Sprintf("its answer is larger than %d MiB", MaxAnswerBytes>>20)}
+		return nil, &Error{Host: hostOf(c.URL), Key: key, Message: fmt.Sprintf("its answer is larger than %d MiB", MaxAnswerBytes>>20), Err: ErrTooLarge}
 	}
 	return data, nil
 }
