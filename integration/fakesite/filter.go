@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -148,7 +149,17 @@ func (s *Site) answerQueryDocuments(body []byte) (any, error) {
 	}
 	var documents []object
 	for _, doc := range found {
+		crumbs := s.breadcrumbs(doc.at)
+		for _, crumb := range crumbs {
+			maps.DeleteFunc(crumb, func(_ string, value any) bool { return value == "" || value == false })
+		}
+		activity := object{"latestChangeTime": rfc3339(doc.updated())}
+		if comments := s.discussion(doc.at); len(comments) > 0 {
+			last := comments[len(comments)-1]
+			activity["commentCount"], activity["latestCommentId"], activity["latestCommentTime"] = len(comments), last.Record, rfc3339(last.TS)
+		}
 		documents = append(documents, object{
+			"breadcrumbs": crumbs, "activitySummary": activity, "firstImageInContent": "",
 			"account": doc.at.space, "path": doc.at.path, "metadata": doc.Metadata, "authors": doc.authors(), "version": doc.Version,
 			"createTime": rfc3339(doc.created()), "updateTime": rfc3339(doc.updated()), "genesis": doc.genesis,
 			"generationInfo": doc.generationInfo(), "visibility": "RESOURCE_VISIBILITY_" + visibilityName(doc.visibility),

@@ -33,13 +33,13 @@ func (s *Site) answerSearch(query url.Values) (any, error) {
 		for _, crumb := range s.breadcrumbs(doc.at) {
 			parents = append(parents, crumb["name"])
 		}
-		add := func(kind, title string, id object) object {
+		add := func(kind, title string, id object, parents []any, at int64) object {
 			entities = append(entities, object{"type": kind, "title": title, "id": id, "parentNames": parents, "icon": "", "searchQuery": wanted,
-				"versionTime": time.UnixMilli(doc.updated()).UTC().Format("1/2/2006, 3:04:05 PM")})
+				"versionTime": time.UnixMilli(at).UTC().Format("1/2/2006, 3:04:05 PM")})
 			return entities[len(entities)-1]
 		}
 		if name, _ := doc.Metadata["name"].(string); matches(name) {
-			add("document", name, doc.at.parsedID(doc.Version, true))
+			add("document", name, doc.at.parsedID(doc.Version, true), parents, doc.updated())
 		}
 		if query.Get("includeBody") != "true" {
 			continue
@@ -47,13 +47,15 @@ func (s *Site) answerSearch(query url.Values) (any, error) {
 		Walk(doc.Content, func(b Block) {
 			if id := doc.at.parsedID(doc.Version, true); matches(b.Text) {
 				id["blockRef"], id["blockRange"] = b.ID, object{"expanded": false}
-				add("document", b.Text, id)
+				add("document", b.Text, id, append(slices.Clip(parents), doc.Metadata["name"]), doc.updated())
 			}
 		})
 		for _, comment := range s.discussion(doc.at) {
-			if body := Text(comment.Content()); matches(body) {
-				add("comment", body, doc.at.parsedID("", true))["commentId"] = comment.Record
-			}
+			Walk(comment.Content(), func(b Block) {
+				if matches(b.Text) {
+					add("comment", b.Text, doc.at.parsedID("", true), []any{}, comment.TS)["commentId"] = comment.Record
+				}
+			})
 		}
 	}
 	size, _ := strconv.Atoi(query.Get("pageSize"))
