@@ -95,6 +95,8 @@ var faultQueries = []string{
 	`SELECT run_id, number, kind FROM waits`,
 	`SELECT scope, held_tokens, held_money, held_rounds FROM spending WHERE held_tokens OR held_money OR held_rounds`,
 	`SELECT id FROM questions WHERE open`,
+	`SELECT id, phase FROM firings WHERE phase IS NOT NULL`,
+	`SELECT id FROM runs WHERE origin = 'trigger' AND id NOT IN (SELECT 'firing-' || id FROM firings)`,
 	`SELECT run_id, number FROM pins`,
 	`SELECT run_id FROM journal GROUP BY run_id HAVING count(*) != max(seq)`,
 	`SELECT id FROM sessions WHERE run_id NOT IN (SELECT id FROM runs)`,
@@ -102,7 +104,7 @@ var faultQueries = []string{
 }
 
 // comparedTables are those that an idle server leaves alone.
-var comparedTables = strings.Fields("agents providers sessions events rounds runs tool_calls memory run_specs journal questions spending")
+var comparedTables = strings.Fields("agents providers sessions events rounds runs tool_calls memory run_specs journal questions spending firings trigger_keys trigger_versions")
 
 // stopAndInspect returns a digest of each compared table.
 func (w *world) stopAndInspect(name string) (digests map[string]string, err error) {

@@ -66,7 +66,8 @@ type player struct {
 func (p *player) answer(r *fakemodel.Request) fakemodel.Response {
 	pause(r.Context(), rand.N(10*time.Millisecond)) // room for a kill
 	var s script
-	_, encoded, _ := strings.Cut(r.LastUserText(), " ")
+	text, _, _ := strings.Cut(r.LastUserText(), triggerMark)
+	_, encoded, _ := strings.Cut(text, " ")
 	if encoded, isTask := strings.CutPrefix(encoded, taskMark); isTask {
 		return p.perform(r, encoded)
 	}
