@@ -25,10 +25,11 @@ const maxCalls = 199
 // rig is a folder, a model and the servers under measurement.
 type rig struct {
 	options
-	out     io.Writer
-	root    string
-	model   *fakemodel.Server
-	servers []*harness.Server
+	out       io.Writer
+	root      string
+	model     *fakemodel.Server
+	servers   []*harness.Server
+	serverEnv []string
 }
 
 func (r *rig) open() (err error) {
@@ -67,14 +68,19 @@ func delegateScripts(r *fakemodel.Request) (response fakemodel.Response) {
 	return response
 }
 
-// start returns a server that has run one script, and so has compiled the engine.
-func (r *rig) start(ctx context.Context) (*owner, error) {
+// startPlain returns the owner of a new server.
+func (r *rig) startPlain(ctx context.Context) (*owner, error) {
 	server := harness.NewServer(r.binary, filepath.Join(r.root, fmt.Sprint("data-", len(r.servers))))
-	r.servers = append(r.servers, server)
+	r.servers, server.Env = append(r.servers, server), r.serverEnv
 	if err := server.Start(); err != nil {
 		return nil, err
 	}
-	o, err := r.newOwner(ctx, server)
+	return r.newOwner(ctx, server)
+}
+
+// start returns a server that has run one script, and so has compiled the engine.
+func (r *rig) start(ctx context.Context) (*owner, error) {
+	o, err := r.startPlain(ctx)
 	if err != nil {
 		return nil, err
 	}
