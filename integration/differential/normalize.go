@@ -66,6 +66,10 @@ func normalize(names *strings.Replacer, key string, value any) any {
 		if _, isBlock := v["annotations"]; isBlock && key == "block" && !strings.HasPrefix(fmt.Sprint(v["id"]), ownBlockPrefix) {
 			fields["id"] = "<block>"
 		}
+		// A trigger's CID covers the ids of its prompt's blocks.
+		if v["cid"] != nil && (v["activityKey"] != nil || v["prompt"] != nil) {
+			fields["cid"] = "<cid>"
+		}
 		if v["actor"] == "system" && v["content"] != nil {
 			fields["content"] = "<wording>"
 		}
