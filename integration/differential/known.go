@@ -45,8 +45,10 @@ var known = []rule{
 		`(blank|long|null|numeric|without) agentId: status: 404 -> 400`, `(without an id|of an unknown kind): status: 404 -> 400`,
 		`(null|numeric|without) name: status: 200 -> 400`, `without an offset: status: 409 -> 400`, `(without a target|under a file): status: 500 -> 400`,
 		`(fractional limit|limit as text|null limit|of an unknown status|read no input): status: 200 -> 400`),
+	because("Trigger rules", `CreateAgentTrigger half an account: status: 200 -> 400`),
 
 	// More lenient here.
+	because("Triggers", `CreateAgentTrigger a short time: status: 400 -> 200`),
 	because("Harmless input",
 		`CreateSession (blank|empty) title: status: 400 -> 200`, `with an empty URL: status: 400 -> 200`, `GetAgent padded id: status: 404 -> 200`,
 		`^definitions: (CreateAgent|stored) tools:`, `a broken id: status: 400 -> 404`),
@@ -54,6 +56,9 @@ var known = []rule{
 
 	// Otherwise different.
 	because("`stateDir`", `\.stateDir: .* -> "~/memory"$`),
+	because("More about triggers",
+		`^(triggers|firings): .*\.(cid|firings|firedCount|lastMatch|config): absent ->`, `^triggers: .*\.daysOfWeek\.\d: `, `a plain thread: body\.trigger\.continuation:`,
+		`^firings: .*\.(activitySummary|title|event\.content|event\.rawMarkdown): "`),
 	because("Prompts", `stored prompt with (CRLF|a repeated id): `),
 	because("Messages with blocks", `with blocks and an id: body\.events\.0\.event\.content:`),
 	because("`InvokeSessionTool`",
