@@ -50,15 +50,17 @@ func wantViolation(t *testing.T, report *Report, start string) {
 	}
 }
 
-// The receiver holds a call of each class until the kill, so every bug always shows.
+// The receiver holds a call of each class until the kill, and the first webhook gets a key twice, so every bug always shows.
 func TestAuditCatchesRepeatedEffects(t *testing.T) {
 	t.Parallel()
 	mutant := buildMutant(t,
 		mutation{"jobs/runs/effect.go", `if a.mayHaveActed() && !a.atLeastOnce {`, `if false {`}, // runs an interrupted unsafe call again
 		mutation{"jobs/runs/effect.go", `if a.call.Class != "" {`, `if false {`},                 // prepares a keyed call again
 		mutation{"exec/publish/deliver.go", `|| in.Redirect == nil {`, `|| in != nil {`},         // drops the second step of a move
+		mutation{"jobs/triggers/webhook.go", `unrepeatable: d.Key == ""`, `unrepeatable: true`},  // forgets a delivery's key
 	)
-	report := run(t, Config{Binary: mutant, Durability: "replica", Kills: 2, KillAt: []string{unsafe, keyed}, Workloads: []string{turnsWorkload}})
+	report := run(t, Config{Binary: mutant, Durability: "replica", Kills: 2, KillAt: []string{unsafe, keyed}, Workloads: []string{turnsWorkload, triggersWorkload}})
+	wantViolation(t, report, "doubled: the firing")
 	wantViolation(t, report, "doubled: the unsafe call")
 	wantViolation(t, report, "effect: the keyed call")
 
