@@ -3,6 +3,8 @@ package integration
 import (
 	"crypto/sha256"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -15,7 +17,11 @@ import (
 
 func TestTriggerActions(t *testing.T) {
 	t.Parallel()
-	server := startServer(t)
+	server := startServer(t, "--allow-private-network")
+	page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Hypermedia-Id", r.URL.Query().Get("id"))
+	}))
+	t.Cleanup(page.Close)
 	hourly := api.TriggerInput{Name: "Hourly", Source: every(1, api.UnitHours), Prompt: prompted("Look *around*.")}
 
 	scenario(t, server, "versions, hints and the audit log", echo, func(t *testing.T, c *chat) {
@@ -71,7 +77,7 @@ func TestTriggerActions(t *testing.T) {
 				in.Source = scheduled(api.Schedule{Kind: "cron", Expression: "0 0 30 2 *"})
 			},
 			"resource is a web URL whose document was not found": func(in *api.TriggerInput) {
-				in.Source = api.TriggerSource{Type: api.SourceDocumentChange, Resource: c.model.URL + "/page"}
+				in.Source = api.TriggerSource{Type: api.SourceDocumentChange, Resource: page.URL}
 			},
 			"trigger.prompt is required":   func(in *api.TriggerInput) { in.Prompt = prompted(" ") },
 			"at most 64 KiB":               func(in *api.TriggerInput) { in.Prompt = prompted(strings.Repeat("x", 64<<10+1)) },
@@ -88,7 +94,10 @@ func TestTriggerActions(t *testing.T) {
 			edit(&input)
 			refuse(c.user, &api.CreateAgentTrigger{AgentID: c.agentID, Trigger: input}, 400, cause)
 		}
-		for range 200 {
+		byURL := api.TriggerSource{Type: api.SourceDocumentComment, Resource: page.URL + "/plan/?id=hm://" + c.id + "/plan"}
+		saved := c.addTrigger(api.TriggerInput{Name: "URL", Source: byURL, Prompt: prompted("-"), Enabled: new(false)})
+		wantSame(t, "the document at a site's own URL", saved.Source.Resource, "hm://"+c.id+"/plan")
+		for range 199 {
 			c.addTrigger(hourly)
 		}
 		refuse(c.user, &api.CreateAgentTrigger{AgentID: c.agentID, Trigger: hourly}, 403, "at most 200 triggers")
@@ -107,6 +116,9 @@ func TestTriggerActions(t *testing.T) {
 					t.Errorf("protocol %d is shown %s", protocol, known)
 				}
 				patch := api.TriggerPatch{Name: fmt.Sprint("Saved ", protocol), Source: &shown.Source, Prompt: &shown.Prompt, Continuation: shown.Continuation}
+				if protocol == 3 && source.Schedule == nil {
+					patch.Source = &api.TriggerSource{Type: api.SourceActivity, Conditions: []api.TriggerCondition{{Source: shown.Source}}}
+				}
 				saved := call(old, &api.UpdateAgentTrigger{TriggerID: tg.ID, Patch: patch}).Trigger
 				wantSame(t, "the rule", jsonOf(t, []any{saved.Name, saved.ExactSource, saved.ExactContinuation}), jsonOf(t, []any{patch.Name, source, appendingTo(c.sessionID)}))
 			}

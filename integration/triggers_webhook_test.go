@@ -10,7 +10,7 @@ import (
 
 func TestWebhooks(t *testing.T) {
 	t.Parallel()
-	server := startServer(t, "--rate-limit-webhook=40")
+	server := startServer(t, "--rate-limit-webhook=40", "--quota-storage-mib=1")
 
 	scenario(t, server, "every route, also through a proxy", echo, func(t *testing.T, c *chat) {
 		hook := c.addWebhook("-", wakeUp)
@@ -90,6 +90,20 @@ func TestWebhooks(t *testing.T) {
 		hook.deliver(strings.Repeat("[", 100) + strings.Repeat("]", 100))
 		call(c.user, &api.DeleteAgent{AgentID: c.agentID})
 		wantSame(t, "without its agent", hook.post(`1`).status, 401)
+	})
+
+	scenario(t, server, "deliveries count against storage until their trigger goes", echo, func(t *testing.T, c *chat) {
+		hook, large := c.addWebhook("-", wakeUp), `"`+strings.Repeat("é", 31<<10)+`"`
+		for i := range 16 {
+			hook.deliver(large, "Idempotency-Key", fmt.Sprint(i))
+		}
+		wantSame(t, "one more", hook.post(large).status, 413)
+		wantSame(t, "a repeat", hook.post(large, "Idempotency-Key", "0").Duplicate, true)
+		got := hook.get().Trigger
+		wantMention(t, got.Missed[0].Reason+" "+got.LastError, "quota This does not fit")
+		call(c.user, &api.DeleteAgentTrigger{TriggerID: hook.ID})
+		call(c.user, &api.WriteAgentMemoryFile{AgentID: c.agentID, Path: "all", Content: make([]byte, 1<<20-4096)})
+		refuse(c.user, &api.CreateAgentTrigger{AgentID: c.agentID, Trigger: api.TriggerInput{Name: "x", Source: onWebhook, Prompt: prompted("-")}}, 413, "quota")
 	})
 
 	scenario(t, server, "the rate is each trigger's", echo, func(t *testing.T, c *chat) {

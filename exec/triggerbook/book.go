@@ -15,6 +15,7 @@ import (
 	"github.com/seed-agents/seed-agents/exec/script"
 	"github.com/seed-agents/seed-agents/exec/triggerrule"
 	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/schema/files"
 	"github.com/seed-agents/seed-agents/schema/secrets"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
@@ -29,6 +30,8 @@ type Book struct {
 	DB      *database.DB
 	Vault   *secrets.Vault
 	Scripts *script.Host
+	// StorageMiB is each account's quota, unless it is zero.
+	StorageMiB int
 	// HasTool reports whether an agent has an enabled callable of a name.
 	HasTool func(q database.Reader, agent store.Agent, name string) (bool, error)
 	// Site is the operator's, and Web reaches the others, to find the document at a web URL.
@@ -76,6 +79,10 @@ func (b *Book) Save(tx *database.Tx, t *store.Trigger, edit Edit, by Author) err
 	}
 	if before.Enabled && !t.Enabled {
 		t.WithdrawnThrough = t.FiredCount
+	} else if !reflect.DeepEqual(t.TriggerDocument, before.TriggerDocument) { // a full account can still turn one off
+		if err := (files.Quota{Account: t.Account, MiB: b.StorageMiB}).Check(tx, files.EntryCost); err != nil {
+			return err
+		}
 	}
 	return b.keep(tx, t, before, by, action)
 }

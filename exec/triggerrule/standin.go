@@ -34,6 +34,9 @@ func EchoesSource(sent, stored api.TriggerSource, protocol int) bool {
 		times, err := schedule.Of(*stored.Schedule, 0)
 		return err == nil && sent.Schedule.Kind == api.ScheduleOnce && times.Next(sent.Schedule.RunAt-1) == sent.Schedule.RunAt
 	}
+	if standsIn && len(sent.Conditions) == 1 { // a form may save every feed source as a list
+		sent = sent.Conditions[0].Source
+	}
 	if protocol < 3 { // its forms have no place for these
 		if shown.IncludeOwnActivity = false; shown.Schedule != nil {
 			single := *shown.Schedule

@@ -7,6 +7,7 @@ import (
 	"time"
 	_ "time/tzdata" // a slim image has no zone files
 
+	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/memory"
 	"github.com/seed-agents/seed-agents/schema/store"
@@ -107,6 +108,9 @@ func memoryIndex(q database.Reader, turn Turn) (string, error) {
 const namedTriggers = 12
 
 func activeTriggers(q database.Reader, turn Turn) (string, error) {
+	if !tool.Permits(api.ToolPolicy{}, turn.Run.Spec.Config.Policy, "read.triggers") {
+		return "", nil
+	}
 	names, err := store.EnabledTriggerNames(q, turn.Agent.ID, namedTriggers+1)
 	for i, name := range names {
 		if names[i] = strconv.Quote(name); i == namedTriggers {

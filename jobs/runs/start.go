@@ -98,7 +98,7 @@ func (c *change) inherit(run *store.Run, firstID string) error {
 		return err
 	}
 	run.RootID, run.ParentID, run.Spec = first.run.RootID, first.run.ParentID, first.run.Spec
-	run.Spec.ParentCall, run.Spec.ParentCallID = 0, ""
+	run.Spec.ParentCall, run.Spec.ParentCallID, run.Spec.Trigger = 0, "", nil
 	root, err := c.load(run.RootID)
 	if err != nil || !root.run.Tree.Finishing {
 		return err

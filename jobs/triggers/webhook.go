@@ -12,6 +12,7 @@ import (
 	"github.com/seed-agents/seed-agents/exec/script"
 	"github.com/seed-agents/seed-agents/exec/triggerbook"
 	"github.com/seed-agents/seed-agents/schema/database"
+	"github.com/seed-agents/seed-agents/schema/files"
 	"github.com/seed-agents/seed-agents/schema/store"
 	"github.com/seed-agents/seed-agents/wire/api"
 )
@@ -64,6 +65,9 @@ func (s *Service) Deliver(ctx context.Context, d Delivery) (receipt api.WebhookR
 		if err != nil {
 			return err
 		}
+		if refusal, err = s.refuseIfFull(tx, &t, event); refusal != nil || err != nil {
+			return err
+		}
 		outcome, err := s.Fire(tx, &t, event)
 		receipt = api.WebhookReceipt{Accepted: true, Duplicate: outcome.Duplicate, Skipped: outcome.Missed}
 		if isRefusal(outcome.Missed) {
@@ -82,6 +86,20 @@ func (s *Service) Deliver(ctx context.Context, d Delivery) (receipt api.WebhookR
 		return receipt, err
 	}
 	return receipt, refusal
+}
+
+// refuseIfFull records a miss for a new delivery that its account's storage has no room for.
+func (s *Service) refuseIfFull(tx *database.Tx, t *store.Trigger, e Event) (refusal, err error) {
+	refusal = files.Quota{Account: t.Account, MiB: s.engine.StorageMiB}.Check(tx, int64(len(e.JSON)))
+	if _, isFull := errors.AsType[*api.Error](refusal); !isFull {
+		return nil, refusal
+	}
+	if known, _, err := store.FindTriggerKey(tx, t.ID, e.Key); known || err != nil {
+		return nil, err
+	}
+	t.LastMatch, t.LastError = matchOf(e, tx.Now), refusal.Error()
+	s.miss(tx, t, api.TriggerMiss{Reason: api.MissQuota, Count: 1, FirstAt: tx.Now, LastAt: tx.Now, ActivityKey: e.Key})
+	return api.Errorf(http.StatusRequestEntityTooLarge, "The trigger's owner has no storage left"), s.save(tx, t)
 }
 
 // WebhookEvent is the event of a delivery.

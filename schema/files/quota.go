@@ -45,7 +45,7 @@ func (quota Quota) Check(q database.Reader, more int64) error {
 		return err
 	}
 	return api.Errorf(http.StatusRequestEntityTooLarge,
-		"This does not fit in the storage quota of %d MiB: the agent's owner has %.1f MiB in files, attachments, long tool results and unfinished uploads. "+
+		"This does not fit in the storage quota of %d MiB: the agent's owner has %.1f MiB in files, attachments, long tool results, triggers and unfinished uploads. "+
 			"Delete some, or ask the operator to raise --quota-storage-mib.", quota.MiB, float64(used)/(1<<20))
 }
 

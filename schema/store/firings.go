@@ -94,7 +94,7 @@ func TriggerSessions(q database.Reader, triggerID string, limit int) ([]Session,
 
 // AddFiring stores a new firing.
 func AddFiring(tx *database.Tx, f *Firing) error {
-	return tx.Exec(`INSERT INTO firings VALUES (?, ?, ?, ?, ?, NULL, ?, ?, ?)`,
+	return tx.Exec(`INSERT INTO firings VALUES (?, ?, ?, ?, ?, NULL, ?, (SELECT account FROM triggers WHERE id = ?2), ?, ?)`,
 		f.ID, f.TriggerID, f.Number, f.Version, f.Phase, f.CreatedAt, encoded{f.FiringDetail}, string(f.Event))
 }
 

@@ -104,7 +104,7 @@ func SaveTrigger(tx *database.Tx, t *Trigger, byAccount, byRun string) error {
 	if err != nil || t.CID == earlier {
 		return err
 	}
-	err = tx.Exec(`INSERT INTO trigger_versions VALUES (?, ?, ?, ?, ?, ?, ?)`, t.ID, t.Version, t.CID, byAccount, byRun, tx.Now, document)
+	err = tx.Exec(`INSERT INTO trigger_versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, t.ID, t.Version, t.CID, byAccount, byRun, tx.Now, t.Account, document)
 	if err != nil || t.Version <= versionsKept {
 		return err
 	}

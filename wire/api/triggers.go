@@ -20,6 +20,7 @@ const (
 	MissCooldown = "cooldown"
 	MissBudget   = "budget"
 	MissBacklog  = "backlog"
+	MissQuota    = "quota"
 	MissLoop     = "loop"
 )
 

@@ -10,6 +10,6 @@ import (
 func (s *server) startTriggers(ctx context.Context, c *core) error {
 	c.triggers = triggers.New(c.engine)
 	c.book.Vault, c.book.Scripts, c.book.Saved = c.engine.Vault, c.engine.Scripts, c.triggers.Saved
-	c.book.Site, c.book.Web = c.site, c.web
+	c.book.Site, c.book.Web, c.book.StorageMiB = c.site, c.web, s.config.Quotas.StorageMiB
 	return c.triggers.Resume(ctx, s.config.Hold)
 }

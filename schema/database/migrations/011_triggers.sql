@@ -23,6 +23,7 @@ CREATE TABLE trigger_versions (
     account    TEXT NOT NULL, -- who wrote it, if a person did
     run_id     TEXT NOT NULL, -- or a run
     created_at INTEGER NOT NULL,
+    owner      TEXT NOT NULL, -- the account that pays for it
     document   BLOB NOT NULL,
     PRIMARY KEY (trigger_id, number)
 ) STRICT;
@@ -45,6 +46,7 @@ CREATE TABLE firings (
     phase      TEXT, -- null once nothing more will come of it
     session_id TEXT REFERENCES sessions ON DELETE SET NULL, -- the one that it started
     created_at INTEGER NOT NULL,
+    owner      TEXT NOT NULL, -- the account that pays for it
     detail     BLOB NOT NULL,
     event      TEXT NOT NULL, -- JSON, with the sender's digits
     UNIQUE (trigger_id, number)
@@ -52,6 +54,20 @@ CREATE TABLE firings (
 CREATE INDEX firings_waiting ON firings (trigger_id, number) WHERE phase = 'waiting';
 CREATE INDEX firings_by_session ON firings (session_id) WHERE session_id IS NOT NULL;
 CREATE INDEX firings_spent ON firings (created_at) WHERE phase IS NULL AND session_id IS NULL;
+
+CREATE TRIGGER trigger_version_added AFTER INSERT ON trigger_versions BEGIN
+    INSERT INTO charges VALUES (1, new.owner, length(new.document), NULL);
+END;
+CREATE TRIGGER trigger_version_deleted AFTER DELETE ON trigger_versions BEGIN
+    INSERT INTO charges VALUES (-1, old.owner, length(old.document), NULL);
+END;
+-- A firing counts only its event, without a file's 4096, since a schedule leaves so many.
+CREATE TRIGGER firing_added AFTER INSERT ON firings BEGIN
+    INSERT INTO charges VALUES (1, new.owner, octet_length(new.event) - 4096, NULL);
+END;
+CREATE TRIGGER firing_deleted AFTER DELETE ON firings BEGIN
+    INSERT INTO charges VALUES (-1, old.owner, octet_length(old.event) - 4096, NULL);
+END;
 
 -- The firing that started a session, as it was then, and the run whose spec binds its later turns.
 ALTER TABLE sessions ADD COLUMN started_by BLOB;
