@@ -58,7 +58,7 @@ var known = []rule{
 	because("`stateDir`", `\.stateDir: .* -> "~/memory"$`),
 	because("More about triggers",
 		`^(triggers|firings): .*\.(cid|firings|firedCount|lastMatch|config): absent ->`, `^triggers: .*\.daysOfWeek\.\d: `, `a plain thread: body\.trigger\.continuation:`,
-		`^firings: .*\.(activitySummary|title|event\.content|event\.rawMarkdown): "`),
+		`^firings: .*\.(activitySummary|title|event\.rawMarkdown): "`),
 	because("Prompts", `stored prompt with (CRLF|a repeated id): `),
 	because("Messages with blocks", `with blocks and an id: body\.events\.0\.event\.content:`),
 	because("`InvokeSessionTool`",

@@ -92,6 +92,10 @@ func normalize(names *strings.Replacer, key string, value any) any {
 		if v != "" && wordingKey.MatchString(key) {
 			return "<wording>"
 		}
+		// What follows a trigger's prompt has the time of its firing.
+		if prompt, _, isTriggers := strings.Cut(v, "\n\n<trigger_"); isTriggers {
+			return prompt + "<event>"
+		}
 		if v != "" && (key == "partialId" || key == "waitId") {
 			return "<id>"
 		}
