@@ -21,6 +21,7 @@ func (t *triggers) audit() {
 			fired[firing.ActivityKey]++
 			t.auditFiring(made, firing)
 		}
+		t.count("firing keys audited", len(made.owed))
 		for key, word := range made.owed {
 			if t.repeated(fired[key], true, word, "the firing "+key); fired[key] == 0 {
 				t.missing(word, "the firing %s", key)

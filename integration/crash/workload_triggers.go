@@ -26,7 +26,7 @@ func init() {
 	workloads[triggersWorkload] = workload{
 		actors:   1,
 		begin:    beginTriggers,
-		required: []string{"firings audited"},
+		required: []string{"firing keys audited"},
 	}
 }
 
