@@ -29,7 +29,7 @@ func readInput(text, name, sessionID string) (input api.TriggerInput, err error)
 	decoder := json.NewDecoder(strings.NewReader(strings.TrimPrefix(text, "\ufeff")))
 	decoder.UseNumber()
 	if err := decoder.Decode(&rule); err != nil || rule == nil || decoder.More() {
-		return input, errors.New("the trigger must be one JSON object. " + contract)
+		return input, errors.New("the trigger must be one JSON object; read ~/tools/write/triggers")
 	}
 	// What a read shows may be written back.
 	shown, writable := fieldsOf(reflect.TypeFor[view]()), fieldsOf(reflect.TypeFor[api.TriggerInput]())

@@ -70,7 +70,7 @@ func (b *Book) planWrite(r verbs.Request) (tool.Operation, error) {
 	return write, err
 }
 
-var errNoRule = errors.New("content is required. " + contract)
+var errNoRule = errors.New("content is required, as JSON with a source and a prompt; read ~/tools/write/triggers")
 
 func (w *writing) plan(r verbs.Request) (tool.Operation, error) {
 	// Models fill in the fields that they do not need with empty text.

@@ -41,7 +41,7 @@ func messageOf(r *ready) (api.Payload, error) {
 		Activity          json.RawMessage          `json:"activity"`
 	}{r.TriggerID, r.ID, r.ActivityKey, r.ActivitySummary, r.Failure, r.Event})
 	parts := []string{
-		cmp.Or(r.Additions.Prompt, r.rule.Does().Message, r.rule.PromptText),
+		cmp.Or(r.Prompt, r.rule.Does().Message, r.rule.PromptText),
 		tagged("trigger_data_warning", dataWarning), tagged("trigger_context", string(context)),
 	}
 	if r.Thread != "" {

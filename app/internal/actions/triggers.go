@@ -23,12 +23,12 @@ var errTriggerTooNew = &api.Error{
 }
 
 func (c *call) triggerAuthor() triggerbook.Author {
-	return triggerbook.Author{AccountID: c.AccountID, SignerID: c.SignerID, Protocol: int(c.Protocol)}
+	return triggerbook.Author{AccountID: c.AccountID, SignerID: c.SignerID, Protocol: c.Protocol}
 }
 
 // checkKnows refuses a source that the caller's client cannot show.
 func (c *call) checkKnows(source *api.TriggerSource) error {
-	if source != nil && int(c.Protocol) < triggerrule.NeedsProtocol(*source) {
+	if source != nil && c.Protocol < triggerrule.NeedsProtocol(*source) {
 		return errTriggerTooNew
 	}
 	return nil

@@ -58,7 +58,7 @@ func groups(c *Config) []group {
 			{name: "session-title-generation", fallback: "on", set: onOff(&c.GenerateTitles),
 				help: "ask the agent's model to name untitled sessions"},
 			{name: "hold", set: onOff(&c.Hold),
-				help: "serve requests but execute no run, to look things over after a restore"},
+				help: "serve requests but execute no run and start no firing, to look things over after a restore"},
 		}},
 		{"Model providers", []setting{
 			{name: "models-file", hint: "FILE", set: modelsFile(&c.Catalog),

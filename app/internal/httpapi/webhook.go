@@ -106,7 +106,7 @@ func webhookCharset(header http.Header) (string, error) {
 
 // asUTF8 goes by a byte-order mark, then by the charset. Senders often call UTF-8 Latin-1, so that is tried first.
 func asUTF8(body []byte, charset string) ([]byte, error) {
-	var declared encoding.Encoding = encoding.Nop
+	declared := encoding.Nop
 	switch charset {
 	case "utf-16", "utf-16le":
 		declared = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)

@@ -7,7 +7,7 @@
 //	go run ./integration/load/runs timers [-scripts 8] [-sleeps 25] [-parked 150]
 //	go run ./integration/load/runs timeline [-entries 100000]
 //	go run ./integration/load/runs schedules [-schedules 10000] [-duration 20s] [-firings 100]
-//	go run ./integration/load/runs webhooks [-rate 500] [-duration 20s] [-does wake] [-replica]
+//	go run ./integration/load/runs webhooks [-rate 600] [-duration 20s] [-does wake] [-replica]
 package main
 
 import (
@@ -77,7 +77,7 @@ func parse(args []string) (o options, err error) {
 	flags.IntVar(&o.entries, "entries", 100_000, "timeline: entries in each")
 	flags.IntVar(&o.schedules, "schedules", 10_000, "schedules: how many that are not due")
 	flags.IntVar(&o.firings, "firings", 100, "schedules: how many that come due, one after another")
-	flags.IntVar(&o.rate, "rate", 500, "webhooks: deliveries a second")
+	flags.IntVar(&o.rate, "rate", 600, "webhooks: deliveries a second that are offered")
 	flags.StringVar(&o.does, "does", "wake", "webhooks: the continuation, which is wake, thread or script")
 	flags.BoolVar(&o.replica, "replica", false, "webhooks: wait for a replica in a folder, and restore from it")
 	switch err := flags.Parse(args); {
