@@ -119,6 +119,7 @@ func (w *world) addMachine() *machine {
 		replicaURL, m.Env = w.Store.URL(w.prefix), append(m.Env, w.Store.Env()...)
 	}
 	m.Args = append(m.Args, "--replica-url", replicaURL, w.site.Flag())
+	m.Args = append(m.Args, feedFlags...)
 	w.machines = append(w.machines, m)
 	return m
 }
