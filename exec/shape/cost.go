@@ -16,7 +16,7 @@ const (
 	// maxSteps bounds the pairs of a subschema and a value that a check may visit.
 	maxSteps = 2_000_000
 	// enumsPerStep is how many of an enum's entries cost as much as one subschema,
-	// and bytesPerStep how much text that a pattern or a length has to read.
+	// and bytesPerStep how much text that a length, or one instruction of a pattern, has to read.
 	enumsPerStep = 16
 	bytesPerStep = 256
 	maxNesting   = 2000
@@ -25,7 +25,7 @@ const (
 var (
 	errOddNumber = errors.New("has a number of over 400 characters, or with an exponent of over 3 digits")
 	// ErrTooDear means that a value was not checked, because that could take too long.
-	ErrTooDear = errors.New("is too large for a schema with so many alternatives")
+	ErrTooDear = errors.New("is too large for a schema with so many alternatives, or such long patterns")
 )
 
 // walk visits a decoded value and all within it. key is empty outside an object.
@@ -86,13 +86,22 @@ func (r *rehearsal) visit(schema, value any, nesting int) {
 	}
 	switch v := value.(type) {
 	case string:
-		if s.Pattern != nil || s.MinLength != nil || s.MaxLength != nil {
+		if s.MinLength != nil || s.MaxLength != nil {
 			r.steps += len(v) / bytesPerStep
+		}
+		if r.match(s.Pattern, v); s.Format != nil && s.Format.Name == "regex" {
+			r.steps += len(v) + maxPatternSize // the value is compiled
 		}
 	case []any:
 		r.visitList(s, v, nesting)
 	case map[string]any:
 		r.visitObject(s, v, nesting)
+	}
+}
+
+func (r *rehearsal) match(compiled jsonschema.Regexp, text string) {
+	if p, ok := compiled.(pattern); ok {
+		r.steps += (len(text) + 1) * p.size / bytesPerStep
 	}
 }
 
@@ -122,7 +131,8 @@ func (r *rehearsal) visitObject(s *jsonschema.Schema, object map[string]any, nes
 			r.visit(s.AdditionalProperties, member, nesting)
 			r.visit(s.UnevaluatedProperties, member, nesting)
 		}
-		for _, part := range s.PatternProperties {
+		for key, part := range s.PatternProperties {
+			r.match(key, name)
 			r.visit(part, member, nesting)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -26,6 +25,8 @@ const MaxSchemaBytes = 64 << 10
 type Schema struct {
 	compiled *jsonschema.Schema
 	document map[string]any
+	// patternSize is that of all its patterns together.
+	patternSize int
 }
 
 // Compile reads a schema that its author can correct. An error continues a
@@ -34,7 +35,7 @@ func Compile(schema []byte) (*Schema, error) {
 	if len(schema) > MaxSchemaBytes {
 		return nil, fmt.Errorf("has %d bytes, and the limit is %d", len(schema), MaxSchemaBytes)
 	}
-	return compile(schema, jsonschema.Draft2020, nil)
+	return compile(schema, jsonschema.Draft2020, compilePattern)
 }
 
 // CompileForeign reads a remote server's schema as well as it can: in an older
@@ -49,13 +50,6 @@ func CompileForeign(schema []byte) *Schema {
 	return nil
 }
 
-func patternOrAnything(pattern string) (jsonschema.Regexp, error) {
-	if compiled, err := regexp.Compile(pattern); err == nil {
-		return compiled, nil
-	}
-	return regexp.Compile("")
-}
-
 func compile(schema []byte, draft *jsonschema.Draft, patterns jsonschema.RegexpEngine) (*Schema, error) {
 	decoded, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema))
 	document, isObject := decoded.(map[string]any)
@@ -63,7 +57,7 @@ func compile(schema []byte, draft *jsonschema.Draft, patterns jsonschema.RegexpE
 		return nil, errors.New("must be a JSON Schema, written as an object")
 	}
 	s := &Schema{document: document}
-	if err := cmp.Or(checkNumbers(document), s.checkReferences()); err != nil {
+	if err := cmp.Or(checkNumbers(document), s.checkReferences(), s.checkPatterns()); err != nil {
 		return nil, err
 	}
 	const url = "schema:given"

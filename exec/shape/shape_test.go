@@ -29,7 +29,7 @@ func TestFit(t *testing.T) {
 		`{"id":null}`:                                       `$.id: got null, want integer`,
 		`{"id":"1 2"}`:                                      `$.id: got string, want integer`,
 		`{"id":"1e9999"}`:                                   errOddNumber.Error(),
-		`{"id":1,"list":[{},{"n":"many"}],"nmae":"a slip"}`: `$.list[1].n: got string, want number; $: additional properties 'nmae' not allowed`,
+		`{"id":1,"list":[{},{"n":"many"}],"nick":"a slip"}`: `$.list[1].n: got string, want number; $: additional properties 'nick' not allowed`,
 	} {
 		got, err := s.Fit([]byte(given))
 		if err != nil {
@@ -84,5 +84,29 @@ func TestCheckKeywords(t *testing.T) {
 	err := compiled(t, `{"properties":{"a":{"anyOf":[{},{"maxLenght":1}]}}}`).CheckKeywords()
 	if err == nil || !strings.Contains(err.Error(), `"maxLenght" at $.properties.a.anyOf[1]`) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestPatternsCannotMakeACheckEndless(t *testing.T) {
+	wide := func(repeats int) string { return strings.Repeat("[ab]{1000}", repeats) }
+	for _, schema := range []string{
+		`{"pattern":"` + wide(500) + `"}`,
+		`{"patternProperties":{"` + wide(20) + `":{"pattern":"` + wide(20) + `"}}}`,
+	} {
+		if _, err := Compile([]byte(schema)); !errors.Is(err, errLongPatterns) || CompileForeign([]byte(schema)) != nil {
+			t.Errorf("%.40s gave %v", schema, err)
+		}
+	}
+	long := `"` + strings.Repeat("a", 1<<20) + `"`
+	for schema, value := range map[string]string{
+		`{"pattern":"` + wide(1) + `c"}`:                long,
+		`{"patternProperties":{"` + wide(1) + `c":{}}}`: `{` + long + `:1}`,
+	} {
+		if err := compiled(t, schema).Check([]byte(value)); !errors.Is(err, ErrTooDear) {
+			t.Errorf("%s gave %.80v", schema, err)
+		}
+	}
+	if s := compiled(t, `{"pattern":"^[A-Za-z0-9+/]*={0,2}$"}`); s.Check([]byte(long)) != nil || s.Check([]byte(`"!"`)) == nil {
+		t.Error("an ordinary pattern is not enforced on a long text")
 	}
 }

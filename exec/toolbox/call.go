@@ -21,6 +21,7 @@ const CallName = "call"
 const (
 	keptSchemas     = 128
 	keptSchemaBytes = 8 << 10
+	keptPatternSize = 1000
 )
 
 type schemaKey struct {
@@ -157,7 +158,7 @@ func (b *Box) compile(text json.RawMessage, foreign bool) (schema *shape.Schema,
 	} else if schema, err = shape.Compile(text); err != nil {
 		return nil, fmt.Errorf("has a schema that %w", err)
 	}
-	if len(text) <= keptSchemaBytes {
+	if len(text) <= keptSchemaBytes && (schema == nil || schema.PatternSize() <= keptPatternSize) {
 		b.schemas.Add(key, schema)
 	}
 	return schema, nil
