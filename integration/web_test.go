@@ -144,6 +144,27 @@ func TestWebReader(t *testing.T) {
 		c.wantPageError(site+"/table", "options.raw")
 	})
 
+	scenario(t, server, "a page that only sends a browser on is followed", echo, func(t *testing.T, c *chat) {
+		moved := func(to, body string) http.HandlerFunc {
+			return servingAs("text/html", `<meta http-equiv="Refresh" content="0; URL='`+to+`'">`+body)
+		}
+		site := webSite(t, map[string]http.HandlerFunc{
+			"GET /docs/": moved("../v2/", "Redirecting"), "GET /v2/": moved("/elsewhere", webProse),
+			"GET /ping": moved("/pong", "A loop"), "GET /pong": moved("/ping", "A loop"), "GET /file": moved("file:///notes", "Stays"),
+		})
+		page := c.readPage(site + "/docs/")
+		wantSame(t, "its addresses", page.URL+" "+page.FinalURL, site+"/docs/ "+site+"/v2/")
+		wantSame(t, "those that lead nowhere", c.readPage(site+"/ping").Markdown+", "+c.readPage(site+"/file").Markdown, "A loop, Stays")
+	})
+
+	scenario(t, server, "text without a type of its own is read", echo, func(t *testing.T, c *chat) {
+		site := webSite(t, map[string]http.HandlerFunc{
+			"GET /log": servingAs("binary/octet-stream", "a line"), "GET /program": servingAs("application/octet-stream", "\x7fELF\x00\x01"),
+		})
+		wantSame(t, "the text", c.readPage(site+"/log").Markdown, "a line")
+		c.wantPageError(site+"/program", "not text")
+	})
+
 	scenario(t, server, "a wiki is read through its API", echo, func(t *testing.T, c *chat) {
 		var probes atomic.Int32
 		site := webSite(t, map[string]http.HandlerFunc{

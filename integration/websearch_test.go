@@ -71,8 +71,8 @@ func startSearx(t *testing.T, engines ...object) string {
 	searx := exec.CommandContext(t.Context(), "searx-run")
 	searx.Env, searx.Stderr = []string{"SEARX_SETTINGS_PATH=" + path, "TMPDIR=" + filepath.Dir(path)}, &log
 	check(t, searx.Start())
-	exited := make(chan error, 1)
-	go func() { exited <- searx.Wait(); close(exited) }()
+	exited := make(chan struct{})
+	go func() { _ = searx.Wait(); close(exited) }()
 	t.Cleanup(func() { <-exited })
 	for ctx := patient(t); ; {
 		if connection, err := net.Dial("tcp", free.Addr().String()); err == nil {
@@ -80,8 +80,8 @@ func startSearx(t *testing.T, engines ...object) string {
 			return "http://" + free.Addr().String()
 		}
 		select {
-		case err := <-exited:
-			t.Fatalf("searx ended with %v: %s", err, &log)
+		case <-exited:
+			t.Fatalf("searx ended with %v: %s", searx.ProcessState, &log)
 		case <-ctx.Done():
 			t.Fatal("searx did not listen")
 		case <-time.After(100 * time.Millisecond):

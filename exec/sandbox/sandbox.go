@@ -19,6 +19,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/seed-agents/seed-agents/exec/fair"
 	"github.com/seed-agents/seed-agents/wire/netguard"
 )
 
@@ -116,10 +117,13 @@ type Status struct {
 // ErrUnavailable is Run's error where the probe has failed.
 var ErrUnavailable = errors.New("this server cannot run code")
 
+// ErrBusy is Acquire's error once it has waited too long.
+var ErrBusy = errors.New("every sandbox is busy")
+
 // Sandbox runs commands. It is safe for concurrent use.
 type Sandbox struct {
 	config Config
-	slots  *slots
+	slots  *fair.Slots
 
 	// probed closes once the fields below are set.
 	probed chan struct{}
@@ -130,7 +134,7 @@ type Sandbox struct {
 // Open starts the probe and returns at once. It does not fail: Status says what came of it.
 func Open(config Config) *Sandbox {
 	s := &Sandbox{config: config.withDefaults(), probed: make(chan struct{})}
-	s.slots = newSlots(s.config.MaxConcurrent)
+	s.slots = fair.New(s.config.MaxConcurrent, s.config.MaxConcurrent)
 	go func() {
 		defer close(s.probed)
 		if s.config.Backend == Off {
@@ -179,7 +183,7 @@ func (s *Sandbox) Acquire(ctx context.Context, account string) (release func(), 
 	ctx, cancel := context.WithTimeoutCause(ctx, s.config.AcquireWait,
 		fmt.Errorf("%w: none of the %d came free within %s, so the code did not run", ErrBusy, s.config.MaxConcurrent, s.config.AcquireWait))
 	defer cancel()
-	return s.slots.acquire(ctx, account)
+	return s.slots.Acquire(ctx, account)
 }
 
 // Run runs a command to its end. A failure of the code, or a limit that it met, is a Result.

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/seed-agents/seed-agents/exec/fair"
 	"github.com/seed-agents/seed-agents/exec/ownprogram"
 	"github.com/seed-agents/seed-agents/wire/web"
 )
@@ -32,13 +33,17 @@ type extracted struct {
 
 // extractor converts HTML in child processes. A page can be built to take any
 // amount of time or memory, and only a process can be stopped.
-type extractor struct{ processes slots }
+type extractor struct {
+	processes *fair.Slots
+	account   string
+}
 
 func (e extractor) extract(ctx context.Context, d web.Document) (web.Article, error) {
-	if err := e.processes.take(ctx); err != nil {
+	release, err := e.processes.Acquire(ctx, e.account)
+	if err != nil {
 		return web.Article{}, err
 	}
-	defer e.processes.give()
+	defer release()
 	tooSlow := fmt.Errorf("its HTML takes over %v to convert; try options.raw", extractTime)
 	ctx, cancel := context.WithTimeoutCause(ctx, extractTime, tooSlow)
 	defer cancel()

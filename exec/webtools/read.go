@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/seed-agents/seed-agents/exec/fair"
 	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/exec/verbs"
 	"github.com/seed-agents/seed-agents/wire/web"
@@ -20,6 +21,8 @@ const (
 	maxQueryBytes = 4096
 	// readsAtOnce bounds the bodies in memory, at web.MaxBodyBytes each.
 	readsAtOnce = 32
+	// readsPerAccount leaves room beside an account whose pages are slow.
+	readsPerAccount = 24
 )
 
 // Config is what the address works with.
@@ -47,13 +50,14 @@ type pageOutput struct {
 
 type address struct {
 	Config
-	reader *web.Reader
-	reads  slots
+	reader             *web.Reader
+	reads, conversions *fair.Slots
 }
 
 // Address returns http(s)://.
 func Address(config Config) verbs.Address {
-	a := address{config, web.NewReader(extractor{make(slots, runtime.GOMAXPROCS(0))}.extract, config.Crawler), make(slots, readsAtOnce)}
+	cores := runtime.GOMAXPROCS(0)
+	a := address{config, web.NewReader(config.Crawler), fair.New(readsAtOnce, readsPerAccount), fair.New(cores, cores)}
 	return verbs.Address{
 		Prefix: "https://", Name: "web",
 		Also: func(address string) bool {
@@ -81,8 +85,16 @@ func (a address) plan(r verbs.Request) (tool.Operation, error) {
 	if len(options.Query) > maxQueryBytes {
 		return tool.Operation{}, fmt.Errorf("options.query has %d bytes, and the limit is %d", len(options.Query), maxQueryBytes)
 	}
-	request := web.Request{URL: target, Client: r.Client(a.Web), Raw: options.Raw, Query: options.Query, NoCrawler: r.Policy.Hosts != nil}
+	request := web.Request{
+		URL: target, Client: r.Client(a.Web), Extract: extractor{a.conversions, r.Account}.extract,
+		Raw: options.Raw, Query: options.Query, NoCrawler: r.Policy.Hosts != nil,
+	}
 	return tool.Operation{Perform: func(ctx context.Context, _ []byte) (any, error) {
+		release, err := a.reads.Acquire(ctx, r.Account)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
 		if a.First != nil && !options.Raw {
 			if output, err := a.First(ctx, r); output != nil || err != nil {
 				return output, err
@@ -93,10 +105,6 @@ func (a address) plan(r verbs.Request) (tool.Operation, error) {
 }
 
 func (a address) read(ctx context.Context, asked string, request web.Request) (any, error) {
-	if err := a.reads.take(ctx); err != nil {
-		return nil, err
-	}
-	defer a.reads.give()
 	page, err := a.reader.Read(ctx, request)
 	if err != nil {
 		return nil, fmt.Errorf("could not read from %s: %w", request.URL.Host, err)
@@ -106,17 +114,3 @@ func (a address) read(ctx context.Context, asked string, request web.Request) (a
 		ContentType: page.ContentType, Truncated: page.Truncated, Success: true, Markdown: page.Markdown,
 	}, nil
 }
-
-// slots is a semaphore.
-type slots chan struct{}
-
-func (s slots) take(ctx context.Context) error {
-	select {
-	case s <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (s slots) give() { <-s }

@@ -3,6 +3,7 @@ package web
 import (
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -42,6 +43,8 @@ type Document struct {
 type Article struct {
 	Title, Markdown string
 	Truncated       bool
+	// MovedTo is where a meta tag sends a browser on to.
+	MovedTo string
 }
 
 func (a Article) isEnough() bool { return utf8.RuneCountInString(a.Markdown) >= enoughChars }
@@ -61,6 +64,7 @@ func Extract(d Document) (article Article, err error) {
 	if title := cascadia.Query(root, cascadia.MustCompile("head > title")); title != nil && title.FirstChild != nil {
 		article.Title = title.FirstChild.Data
 	}
+	article.MovedTo = refreshTarget(root, address)
 	remove(root, clutter)
 	if d.IsWiki {
 		remove(root, wikiClutter)
@@ -96,6 +100,22 @@ func baseOf(root *html.Node, address string) (*url.URL, error) {
 		}
 	}
 	return own, err
+}
+
+// refresh takes a delay of under 10 seconds. A longer one is a timeout, which may sign someone out.
+var refresh = regexp.MustCompile(`(?i)^\s*\d(?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"\s]+)`)
+
+func refreshTarget(root *html.Node, base *url.URL) string {
+	if tag := cascadia.Query(root, cascadia.MustCompile(`meta[http-equiv="refresh" i]`)); tag != nil {
+		for _, attribute := range tag.Attr {
+			if found := refresh.FindStringSubmatch(attribute.Val); attribute.Key == "content" && found != nil {
+				if target, err := base.Parse(found[1]); err == nil {
+					return target.String()
+				}
+			}
+		}
+	}
+	return ""
 }
 
 func remove(root *html.Node, selector string) {

@@ -38,7 +38,7 @@ type response struct {
 
 func (r *response) mediaType() string {
 	declared, _, _ := mime.ParseMediaType(r.contentType)
-	if declared == "" {
+	if declared == "" || strings.HasSuffix(declared, "/octet-stream") { // as object stores call whatever they were not told of
 		declared, _, _ = mime.ParseMediaType(http.DetectContentType(r.body))
 	}
 	return declared

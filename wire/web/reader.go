@@ -16,6 +16,9 @@ import (
 // readTime bounds a whole read, whose tiers each have a limit of their own.
 const readTime = 150 * time.Second
 
+// maxRefreshes is how many pages in a row may only send the reader on by a meta tag.
+const maxRefreshes = 3
+
 // Where a page's text came from.
 const (
 	SourceWiki    = "mediawiki"
@@ -26,15 +29,14 @@ const (
 
 // Reader turns web pages into markdown.
 type Reader struct {
-	extract func(context.Context, Document) (Article, error)
 	crawler *Crawler
 	wikis   *lru.Cache[string, wiki]
 }
 
-// NewReader makes a reader. extract does what Extract does, and crawler may be nil.
-func NewReader(extract func(context.Context, Document) (Article, error), crawler *Crawler) *Reader {
+// NewReader makes a reader. crawler may be nil.
+func NewReader(crawler *Crawler) *Reader {
 	wikis, _ := lru.New[string, wiki](knownOrigins) // fails only for a size under 1
-	return &Reader{extract, crawler, wikis}
+	return &Reader{crawler, wikis}
 }
 
 // Request is one read.
@@ -42,6 +44,8 @@ type Request struct {
 	URL *url.URL
 	// Client decides which addresses it may reach.
 	Client *http.Client
+	// Extract does what the function of that name does.
+	Extract func(context.Context, Document) (Article, error)
 	// Raw asks for the body as it is. Query has the crawler keep only what bears on it.
 	Raw   bool
 	Query string
@@ -64,6 +68,10 @@ type Page struct {
 func (r *Reader) Read(ctx context.Context, request Request) (Page, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, readTime, fmt.Errorf("it took longer than %v", readTime))
 	defer cancel()
+	return r.read(ctx, request, maxRefreshes)
+}
+
+func (r *Reader) read(ctx context.Context, request Request, refreshes int) (Page, error) {
 	if !request.Raw {
 		if page, ok := r.readWiki(ctx, request); ok {
 			return page, nil
@@ -74,10 +82,14 @@ func (r *Reader) Read(ctx context.Context, request Request) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	page, err := r.readStatic(ctx, fetched, request.Raw)
+	page, err := readStatic(ctx, fetched, request)
 	gone := fetched.status == http.StatusNotFound || fetched.status == http.StatusGone
 	if request.Raw || gone || err == nil && page.isEnough() || fetched.refusal() == nil && !isHTML(fetched.mediaType()) {
 		return page, err
+	}
+	if next, err := ParseURL(page.MovedTo); err == nil && refreshes > 0 && page.MovedTo != page.URL {
+		request.URL = next
+		return r.read(ctx, request, refreshes-1)
 	}
 
 	var crawlErr error
@@ -99,7 +111,7 @@ func (r *Reader) Read(ctx context.Context, request Request) (Page, error) {
 }
 
 // readStatic returns the page's URL even with an error.
-func (r *Reader) readStatic(ctx context.Context, fetched *response, raw bool) (page Page, err error) {
+func readStatic(ctx context.Context, fetched *response, request Request) (page Page, err error) {
 	page = Page{URL: fetched.url.String(), Source: SourceStatic}
 	if err := fetched.refusal(); err != nil {
 		return page, err
@@ -109,13 +121,13 @@ func (r *Reader) readStatic(ctx context.Context, fetched *response, raw bool) (p
 		return page, fmt.Errorf("it is %s, not text; save it with write ~/memory/<path> and options.fromUrl", mediaType)
 	}
 	text := decodeText(fetched.body, fetched.contentType)
-	if raw {
+	if request.Raw {
 		page.Source, page.ContentType = SourceRaw, cmp.Or(fetched.contentType, mediaType)
 	}
-	if raw || !isHTML(mediaType) {
+	if request.Raw || !isHTML(mediaType) {
 		page.Article = Article{Markdown: text}.clipped()
 	} else {
-		page.Article, err = r.extract(ctx, Document{HTML: text, URL: page.URL})
+		page.Article, err = request.Extract(ctx, Document{HTML: text, URL: page.URL})
 	}
 	page.Truncated = page.Truncated || fetched.cut
 	return page, err

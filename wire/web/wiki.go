@@ -56,7 +56,7 @@ func (r *Reader) readWiki(ctx context.Context, request Request) (Page, bool) {
 		escaped = url.QueryEscape(title)
 	}
 	page := Page{URL: origin + strings.Replace(site.ArticlePath, "$1", escaped, 1), Source: SourceWiki}
-	page.Article, err = r.extract(ctx, Document{HTML: decodeText(fetched.body, fetched.contentType), URL: page.URL, IsWiki: true})
+	page.Article, err = request.Extract(ctx, Document{HTML: decodeText(fetched.body, fetched.contentType), URL: page.URL, IsWiki: true})
 	page.Truncated = page.Truncated || fetched.cut
 	return page, err == nil && page.isEnough()
 }

@@ -1,17 +1,19 @@
-package sandbox
+// Package fair shares something scarce between accounts.
+//
+// Not for import outside this module.
+package fair
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 )
 
-// ErrBusy is Acquire's error once it has waited too long.
-var ErrBusy = errors.New("every sandbox is busy")
+// Slots is a fixed number of places. A free one goes to the account that holds the
+// fewest, then to the one served longest ago.
+type Slots struct {
+	perAccount int
 
-// slots shares a fixed number of places fairly between accounts.
-type slots struct {
 	mu   sync.Mutex
 	free int
 	// accounts has only those that hold a slot or wait for one.
@@ -27,9 +29,13 @@ type claimant struct {
 	waiting []chan struct{}
 }
 
-func newSlots(count int) *slots { return &slots{free: count, accounts: map[string]*claimant{}} }
+// New makes count slots, of which one account holds at most perAccount.
+func New(count, perAccount int) *Slots {
+	return &Slots{perAccount: perAccount, free: count, accounts: map[string]*claimant{}}
+}
 
-func (s *slots) acquire(ctx context.Context, account string) (release func(), err error) {
+// Acquire waits for a slot. Calling release again does nothing.
+func (s *Slots) Acquire(ctx context.Context, account string) (release func(), err error) {
 	granted := make(chan struct{})
 	s.mu.Lock()
 	c := s.accounts[account]
@@ -66,11 +72,11 @@ func (s *slots) acquire(ctx context.Context, account string) (release func(), er
 	}
 }
 
-func (s *slots) grantLocked() {
+func (s *Slots) grantLocked() {
 	for s.free > 0 {
 		var next *claimant
 		for _, c := range s.accounts {
-			if len(c.waiting) > 0 && (next == nil || c.held < next.held || c.held == next.held && c.since < next.since) {
+			if len(c.waiting) > 0 && c.held < s.perAccount && (next == nil || c.held < next.held || c.held == next.held && c.since < next.since) {
 				next = c
 			}
 		}
