@@ -8,7 +8,7 @@ type Depth struct {
 	Jobs         int
 }
 
-const unfinished = `state IN ('available', 'running', 'scheduled', 'retryable')`
+const unfinished = `state IN ('available', 'running', 'scheduled', 'retryable', 'pending')`
 
 // Depths counts unfinished jobs.
 func Depths(q database.Reader) ([]Depth, error) {

@@ -31,7 +31,8 @@ func (q *Queue) recoverJobs(ctx context.Context) error {
 		if interrupted > 0 {
 			tx.AfterCommit(func() { q.Log.Info("resuming interrupted jobs", "jobs", interrupted) })
 		}
-		return errors.Join(err, tx.Exec(`DELETE FROM river_leader`))
+		// Only that process knew whose turn it was among the jobs that it had set aside.
+		return errors.Join(err, tx.Exec(`UPDATE river_job SET state = 'available' WHERE state = 'pending'`), tx.Exec(`DELETE FROM river_leader`))
 	})
 }
 

@@ -23,13 +23,17 @@ type Kind[A Args] struct {
 	// Abandon settles a job whose Work failed, panicked or kept crashing the
 	// process. It commits with the job's completion.
 	Abandon func(tx *database.Tx, args A, cause error) error
+	// Owner, if set, says whose a job is. At most PerOwner jobs of one are worked at
+	// once, so that slow ones cannot take every worker. The rest wait as rows.
+	Owner    func(A) string
+	PerOwner int
 }
 
 // Register adds a kind of job to q.
 func Register[A Args](q *Queue, kind Kind[A]) {
 	var args A
 	river.AddWorker(q.workers, &worker[A]{
-		queue: q, kind: kind,
+		queue: q, kind: kind, shares: shares{limit: kind.PerOwner, byOwner: map[string]*share{}},
 		waitMetric: "job." + args.Kind() + ".wait", workMetric: "job." + args.Kind() + ".work",
 	})
 }
@@ -87,6 +91,7 @@ type worker[A Args] struct {
 	river.WorkerDefaults[A]
 	queue                  *Queue
 	kind                   Kind[A]
+	shares                 shares
 	waitMetric, workMetric string
 }
 
@@ -96,7 +101,7 @@ func (w *worker[A]) Work(ctx context.Context, row *river.Job[A]) error {
 	defer func() { w.queue.Observe(w.workMetric, time.Since(began)) }()
 
 	job := &Job[A]{Args: row.Args, queue: w.queue, row: row}
-	cause := job.guarded(ctx, func() error { return w.work(ctx, job) })
+	cause := w.shared(ctx, job, func() error { return job.guarded(ctx, func() error { return w.work(ctx, job) }) })
 	switch {
 	case job.finished:
 		return nil

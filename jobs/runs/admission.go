@@ -60,7 +60,7 @@ func firstJob(run store.Run) queue.Args {
 	case run.IsScript():
 		return slice{RunID: run.ID}
 	case run.UserCall != nil:
-		return toolCall{RunID: run.ID, Number: 1}
+		return toolCallOf(&run, 1)
 	}
 	return modelTurn{RunID: run.ID}
 }

@@ -50,6 +50,9 @@ func Workers(slots, scripts int) map[string]int {
 	return map[string]int{modelQueue: slots, toolQueue: max(64, 4*slots), WakeQueue: 16, titleQueue: min(slots, 64), scriptQueue: scripts}
 }
 
+// callsPerAccount is one account's share of the tool queue's workers.
+func callsPerAccount(slots int) int { return max(48, slots) }
+
 // Config is what an Engine needs.
 type Config struct {
 	DB    *database.DB
@@ -107,7 +110,9 @@ func New(config Config) *Engine {
 	e := &Engine{Config: config, models: modelPool(config), scripts: scriptPool(config), histories: prompt.NewHistories(), warm: replay.NewCache(WarmScripts)}
 	e.alarm = alarm.New()
 	queue.Register(e.Queue, queue.Kind[modelTurn]{Work: e.workModelTurn, Abandon: e.abandonModelTurn})
-	queue.Register(e.Queue, queue.Kind[toolCall]{Work: e.workToolCall, Abandon: e.abandonToolCall})
+	queue.Register(e.Queue, queue.Kind[toolCall]{
+		Work: e.workToolCall, Abandon: e.abandonToolCall, Owner: func(c toolCall) string { return c.Account }, PerOwner: callsPerAccount(config.Slots),
+	})
 	queue.Register(e.Queue, queue.Kind[wake]{Work: e.workWake, Abandon: e.abandonWake})
 	queue.Register(e.Queue, queue.Kind[naming]{Work: e.workNaming, Abandon: abandonNaming})
 	queue.Register(e.Queue, queue.Kind[slice]{Work: e.workSlice, Abandon: e.abandonSlice})

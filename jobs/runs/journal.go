@@ -137,7 +137,7 @@ func (s step) applyCall(e effect, entry store.Entry) error {
 		return err
 	}
 	if e.needsJob() {
-		return s.work(toolCall{RunID: s.run.ID, Number: e.number})
+		return s.work(toolCallOf(s.run, e.number))
 	}
 	return s.settle(*e.call, e.planned)
 }

@@ -123,7 +123,7 @@ func (s step) startCalls(calls []askedCall, meta *api.EventMeta) error {
 	var jobs []queue.Args
 	for _, call := range calls {
 		if call.planned == nil {
-			jobs = append(jobs, toolCall{RunID: call.RunID, Number: call.Number})
+			jobs = append(jobs, toolCallOf(s.run, call.Number))
 		} else if err := s.settle(call.ToolCall, *call.planned); err != nil || !s.run.Live() {
 			return err
 		}

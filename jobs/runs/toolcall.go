@@ -11,9 +11,12 @@ import (
 
 // toolCall is the job that runs one call.
 type toolCall struct {
-	RunID  string `json:"run"`
-	Number int    `json:"call"`
+	RunID   string `json:"run"`
+	Number  int    `json:"call"`
+	Account string `json:"account"`
 }
+
+func toolCallOf(run *store.Run, number int) toolCall { return toolCall{run.ID, number, run.Account} }
 
 func (toolCall) Kind() string  { return "tool_call" }
 func (toolCall) Queue() string { return toolQueue }

@@ -35,7 +35,7 @@ func (s step) endWait(w store.Wait, r result) error {
 
 // release gives a call that was held back its job.
 func (s step) release(w store.Wait) error {
-	return cmp.Or(store.DeleteWait(s.tx, w), s.work(toolCall{RunID: w.RunID, Number: w.Number}))
+	return cmp.Or(store.DeleteWait(s.tx, w), s.work(toolCall{w.RunID, w.Number, s.run.Account}))
 }
 
 // expireWaits ends the waits whose time has come, the earliest first. Whatever
