@@ -77,6 +77,19 @@ func (p pluginProcess) wantGone(t testing.TB) {
 	check(t, harness.AwaitExit(p.PID, p.Child))
 }
 
+func TestAPluginsCredentialsAreHidden(t *testing.T) {
+	t.Parallel()
+	c := startChat(t, echo, pluginsFlag(t, `
+plugins:
+  own:
+    command: node
+    args: [NODE/unruly.js]
+    env: {API_TOKEN: the-operators-own, FOLDER: /srv/calendars}
+    accounts: all`))
+	c.enableMcp("own")
+	wantSame(t, "what it repeats", fmt.Sprint(c.pluginProcess("own").Env), "map[API_TOKEN:[hidden] FOLDER:/srv/calendars]")
+}
+
 func TestPluginProcesses(t *testing.T) {
 	t.Parallel()
 	listed := principal.GenerateKey()

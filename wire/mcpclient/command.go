@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -25,6 +26,9 @@ const (
 	watchdog = `trap '' TERM; read _; kill -KILL 0`
 )
 
+// secretName tells the operator's credentials from variables such as HOME, whose values belong in results.
+var secretName = regexp.MustCompile(`(?i)token|key|secret|passw|credential`)
+
 // Command is a server that runs as a local process, with no environment but Env.
 type Command struct {
 	Path, Dir string
@@ -36,6 +40,11 @@ type Command struct {
 // Connect implements Target.
 func (command Command) Connect(ctx context.Context, version string) (*Conn, error) {
 	c := newConn()
+	for _, variable := range command.Env {
+		if name, value, _ := strings.Cut(variable, "="); secretName.MatchString(name) {
+			c.secrets.values = append(c.secrets.values, forms(value)...)
+		}
+	}
 	if err := command.start(c); err != nil {
 		command.Log.Warn("a plug-in did not start", "error", err)
 		return nil, errors.New("its program did not start; the server's log says why")
@@ -90,7 +99,7 @@ func (command Command) start(c *Conn) error {
 		// This returns once the reader has dealt with every line before it.
 		_, _ = outputEnd.Write([]byte("\n"))
 		if c.life.Err() == nil {
-			command.Log.Warn("a plug-in exited", "how", cmd.ProcessState.String(), "stderr", strings.ToValidUTF8(string(bytes.TrimSpace(stderr)), ""))
+			command.Log.Warn("a plug-in exited", "how", cmd.ProcessState.String(), "stderr", c.secrets.hide(strings.ToValidUTF8(string(bytes.TrimSpace(stderr)), "")))
 		}
 		c.end(fmt.Errorf("its program ended (%s); the server's log has its last output", cmd.ProcessState))
 		_ = outputEnd.Close()
