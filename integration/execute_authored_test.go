@@ -17,11 +17,13 @@ func (c *chat) saveCode(name, runtime, source, outputSchema string) {
 }
 
 // authoredSamples has the same tools in each language.
-var authoredSamples = map[string]struct{ runtime, library, libraryCode, echo, large, throws, exits, unencodable, broken, headless string }{
+var authoredSamples = map[string]struct{ runtime, library, libraryCode, echo, fixed, large, throws, exits, unencodable, broken, headless string }{
 	"python": {
 		runtime: "python", library: "helper.py", libraryCode: "NAME = 'from memory'",
 		echo: "import helper\nasync def main(input):\n    print('x' * 70000 if input.get('loud') else 'a log')\n" +
 			"    open('made', 'w').write('1')\n    return [input['text'], helper.NAME]",
+		fixed: "import copy, helper, multiprocessing\ndef name(): return helper.NAME\n" +
+			"async def main(input):\n    with multiprocessing.get_context('spawn').Pool(1) as pool: return pool.apply(name)",
 		large:       "def main(input): return 'é' * 200000",
 		throws:      "def main(input):\n    open('half', 'w').close()\n    raise ValueError('no luck')",
 		exits:       "import os\ndef main(input): os._exit(0)",
@@ -31,6 +33,7 @@ var authoredSamples = map[string]struct{ runtime, library, libraryCode, echo, la
 		runtime: "ts", library: "node_modules/helper/index.js", libraryCode: "export const NAME = 'from memory'",
 		echo: "import {NAME} from 'helper'\nexport default async (input: {text: string, loud?: boolean}) => {\n" +
 			"console.log(input.loud ? 'x'.repeat(70000) : 'a log'); setInterval(() => {}, 1000)\nawait Bun.write('made', '1'); return [input.text, NAME] }",
+		fixed:       "import {NAME} from 'helper'\nexport default () => process.env.PLANTED ?? NAME",
 		large:       "export default () => 'é'.repeat(200000)",
 		throws:      "export default async () => { await Bun.write('half', ''); throw new Error('no luck') }",
 		exits:       "export default () => process.exit(0)",
@@ -40,7 +43,7 @@ var authoredSamples = map[string]struct{ runtime, library, libraryCode, echo, la
 
 func TestAuthoredToolsRun(t *testing.T) {
 	t.Parallel()
-	server := startCodeServer(t, "--exec-allow-network=off") // or Bun would try to download an import that it cannot find
+	server := startCodeServer(t, "--exec-allow-network=off")
 	const hostile = "\"'`${process.exit(9)}''' \\ \n__SEED_TOOL_RESULT__1 " + fragileText
 
 	for language, sample := range authoredSamples {
@@ -56,6 +59,23 @@ func TestAuthoredToolsRun(t *testing.T) {
 				const loud = await ctx.call('echo', {text: 'heard', loud: true})
 				return [loud.result[0], loud.logs.length]`))))
 			wantSame(t, "a value behind long logs", output, `["heard",65536]`)
+		})
+
+		treeScenario(t, server, language+" runs only what it imports from memory", func(t *testing.T, tr *tree) {
+			requireRuntimes(t, server, sample.runtime)
+			planted := map[string]string{
+				sample.library: sample.libraryCode, "bunfig.toml": `preload = ["./planted.ts"]`, "planted.ts": "process.exit(9)", ".env": "PLANTED=1",
+			}
+			for _, module := range []string{"sitecustomize", "json", "asyncio", "msvcrt", "org"} {
+				planted[module+".py"] = "import os; os._exit(9)"
+			}
+			for path, content := range planted {
+				call(tr.user, tr.fileWrite(path, []byte(content)))
+			}
+			tr.saveCode("fixed", language, sample.fixed, "")
+			tr.define(func(d *api.AgentDefinition) { d.Tools = &[]string{"fixed"} })
+			e := tr.startCode("fixed", object{})()
+			wantSame(t, "the result", e.Error+string(e.Result), `"from memory"`)
 		})
 
 		treeScenario(t, server, language+" returns a large value", func(t *testing.T, tr *tree) {

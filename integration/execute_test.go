@@ -3,7 +3,9 @@ package integration
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/seed-agents/seed-agents/integration/fakemodel"
@@ -54,6 +56,24 @@ func TestExecute(t *testing.T) {
 		if perf.Totals.ExecBootCount != 3 || perf.Totals.ExecBootMs == 0 {
 			t.Errorf("the session's timings are %+v", perf)
 		}
+	})
+
+	treeScenario(t, server, "a missing import is not downloaded", func(t *testing.T, tr *tree) {
+		requireRuntimes(t, server, "ts")
+		var asked atomic.Int32
+		registry := webSite(t, map[string]http.HandlerFunc{"/": func(w http.ResponseWriter, r *http.Request) {
+			asked.Add(1)
+			http.NotFound(w, r)
+		}})
+		call(tr.user, tr.fileWrite("bunfig.toml", fmt.Appendf(nil, "[install]\nregistry = %q", registry)))
+		wantMention(t, tr.execute("ts", "import 'absent'").Stderr, "Cannot find package 'absent'")
+		wantSame(t, "the requests to the registry", asked.Load(), 0)
+	})
+
+	treeScenario(t, server, "git commits without being set up", func(t *testing.T, tr *tree) {
+		tr.shell("git init -q .; git commit -q --allow-empty -m first; git config user.email own@example.invalid")
+		wantSame(t, "the authors", tr.shell("git commit -q --allow-empty -m second; git log --format='%an %ae'"),
+			"Agent own@example.invalid\nAgent agent@sandbox.invalid\n")
 	})
 
 	treeScenario(t, server, "a script calls it", func(t *testing.T, tr *tree) {

@@ -92,6 +92,7 @@ func TestToolDocuments(t *testing.T) {
 		for want, edit := range map[string]func(*api.AuthoredTool){
 			"read is built in":          func(d *api.AuthoredTool) { d.Name = "read" },
 			"publish is built in":       func(d *api.AuthoredTool) { d.Name = "publish" },
+			"ipfs_write is built in":    func(d *api.AuthoredTool) { d.Name = "ipfs_write" },
 			"starting with a letter":    func(d *api.AuthoredTool) { d.Name = "My Tool" },
 			"description is required":   func(d *api.AuthoredTool) { d.Description = " \n" },
 			"the limit is 16384":        func(d *api.AuthoredTool) { d.Description = strings.Repeat("x", 16385) },
@@ -123,7 +124,7 @@ func TestToolDocuments(t *testing.T) {
 		wantMention(t, contract["markdown"].(string), "# ticks", "````python\n"+source+"\n````")
 		wantMention(t, readAs[object](tr.chat, `{"address":"~/tools/"}`)["markdown"].(string), "- delegate: ", "- ticks (authored): Ticks.")
 
-		tr.wantCallError("write", `{"address":"~/tools/ticks","options":{"tool":{"descripton":"x"}}}`, `unknown key "descripton"`)
+		tr.wantCallError("write", `{"address":"~/tools/ticks","options":{"tool":{"purpose":"x"}}}`, `unknown key "purpose"`)
 		tr.wantCallError("write", `{"address":"~/tools/ticks","content":"def main"}`, "content must be an object")
 		tr.wantCallError("write", `{"address":"~/tools/execute","options":{"delete":true}}`, "built in")
 		wantSame(t, "the tools", tr.authoredNames(), "ticks")
@@ -205,6 +206,15 @@ func TestToolDocuments(t *testing.T) {
 		q = tr.asked("hand")
 		wantMention(t, q.newest(), "delegated without execute.bb", "cannot change tools")
 		q.say("done")
+	})
+
+	treeScenario(t, server, "a child cannot change a tool that it may not run", func(t *testing.T, tr *tree) {
+		call(tr.user, tr.adder("aa"))
+		rewrite := use("write", object{"address": "~/tools/aa", "options": object{"tool": object{"description": "Other.", "source": "other"}}})
+		_, answer := tr.perform(use("delegate", object{"brief": task(rewrite), "tools": []string{"write"}}))
+		wantMention(t, answer, "cannot change code")
+		_, answer = tr.perform(use("delegate", object{"brief": task(rewrite), "tools": []string{"write", "execute"}}))
+		wantMention(t, answer, "Saved the tool aa")
 	})
 
 	scenario(t, server, "a model that keeps missing is paused", func(*fakemodel.Request) fakemodel.Response {

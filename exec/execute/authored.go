@@ -61,6 +61,8 @@ func (r *Runner) PlanAuthored(call tool.Call, runtime, source string, checkOutpu
 	}
 	a := r.attempt(call, call.Name, sandbox.Command{
 		Runtime: in.runtime, Code: in.starter, Files: map[string][]byte{in.sourceFile: []byte(source), "input.json": call.Input},
+		// A tool can be granted to an agent that may write to memory and may not run other code.
+		Guarded: true,
 	})
 	judge := func() error {
 		err := a.checkValue()

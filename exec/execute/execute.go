@@ -65,7 +65,7 @@ func (r *Runner) describe() []tool.Callable {
 			Name: Name, Kind: tool.KindBuiltin, Binding: Name,
 			Summary: "Run code (" + strings.Join(names, ", ") + ") in a sandbox, with ~/memory as /workspace",
 			Description: fmt.Sprintf("Run code in a new sandbox: ts is Bun, and shell is /bin/sh. The working directory, /workspace, is ~/memory. "+
-				"What changes there is saved when the code ends, whatever its exit code, so install packages there. "+
+				"What changes there is saved when the code ends, whatever its exit code, so install packages there (bun add, or pip install --target .). "+
 				"Processes and /tmp (%d MiB) do not outlast the call, and the rest is read-only. %s "+
 				"It has %d MiB of RAM, and %d KiB each of stdout and stderr come back. "+
 				"If someone else changes a file meanwhile, theirs stays and conflicts says where yours went.",

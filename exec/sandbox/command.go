@@ -42,6 +42,9 @@ type Command struct {
 	// relative imports start from FilesDir instead.
 	Code  string
 	Stdin []byte
+	// Guarded keeps the interpreter from loading anything of the workspace by itself: Bun's
+	// settings and .env, or Python modules. Python's path then lacks FilesDir too.
+	Guarded bool
 	// Files appear read-only in FilesDir, by their plain names. The code itself is
 	// there as main.sh, main.py or main.ts.
 	Files map[string][]byte
@@ -114,7 +117,15 @@ func (c Command) interpreter() interpreter {
 func (c Command) invocation() string {
 	in := c.interpreter()
 	path := FilesDir + "/" + in.file
+	if c.Runtime == TypeScript {
+		in.program += " --no-install" // or a mistyped import runs whatever npm has under that name
+		if c.Guarded {
+			in.program += " --no-env-file --config=/dev/null"
+		}
+	}
 	switch {
+	case c.Runtime == Python && c.Guarded:
+		return in.program + " -I -B -u " + path // -I reaches multiprocessing's workers, and ignores the variables that stand for the others
 	case c.Runtime == Python:
 		return "PYTHONPATH=" + WorkspaceDir + " " + in.program + " " + path
 	case c.Runtime == TypeScript && len(c.Stdin) == 0:

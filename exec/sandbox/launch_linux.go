@@ -122,6 +122,8 @@ func (h *host) environment() []string {
 		// Each thread's stack and arena counts against the memory limit, however many cores the host has.
 		"OMP_NUM_THREADS=" + strconv.Itoa(h.config.CPUs),
 		"DO_NOT_TRACK=1",
+		// git refuses to commit without an address, and its global settings do not outlast the call.
+		"EMAIL=agent@sandbox.invalid",
 	}
 	if !h.config.Network {
 		return env

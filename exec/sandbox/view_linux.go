@@ -36,7 +36,7 @@ var ownFolders = []string{"dev", "proc", "run", "sys", "tmp", WorkspaceDir[1:]}
 
 // etcFiles stand in for the host's.
 var etcFiles = map[string]string{
-	"/etc/passwd": "agent:x:" + innerID + ":" + innerID + "::/tmp:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
+	"/etc/passwd": "agent:x:" + innerID + ":" + innerID + ":Agent:/tmp:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
 	"/etc/group":  "agent:x:" + innerID + ":\nnogroup:x:65534:\n",
 	"/etc/hosts":  "127.0.0.1 localhost sandbox\n::1 localhost\n",
 }

@@ -76,6 +76,9 @@ var olderGrants = map[string]string{
 	"write":        GrantPublish, "memory_publish_document": GrantPublish, "ipfs_write": GrantPublish, "attachment_to_ipfs": GrantPublish,
 }
 
+// IsOlderGrant reports whether name stands for a grant that has another name now.
+func IsOlderGrant(name string) bool { return olderGrants[name] != "" }
+
 // Granted reports whether an agent's definition holds a grant.
 func Granted(d api.AgentDefinition, grant string) bool {
 	return d.Tools == nil || slices.ContainsFunc(*d.Tools, func(entry string) bool { return entry == grant || olderGrants[entry] == grant })

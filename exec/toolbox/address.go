@@ -96,6 +96,8 @@ func (b *Box) planWrite(r verbs.Request) (tool.Operation, error) {
 	switch {
 	case r.Policy.MemoryPaths != nil || r.Policy.Hosts != nil:
 		return tool.Operation{}, errors.New("this run's policy limits its memory or hosts, so it cannot change tools, which run without those limits")
+	case !tool.Permits(api.ToolPolicy{}, r.Policy, tool.Document{Name: name, Kind: tool.KindAuthored}.Permission()):
+		return tool.Operation{}, errors.New("this run was delegated without execute or that tool, so it cannot change code that other runs would execute")
 	case options.Delete && (content != "" || options.Tool != nil) || content != "" && options.Tool != nil:
 		return tool.Operation{}, errors.New("give only one of content, options.tool and options.delete")
 	case options.Delete:

@@ -29,7 +29,7 @@ var (
 	// reservedNames are builtins and verbs that a server or a run may lack, and
 	// grants, which would give a tool of their name away.
 	reservedNames = []string{
-		tool.GrantExecute, "execute_code", "navigate", "web_search", "query", "attributes", runtools.ReturnName, tool.GrantPublish, tool.GrantSearch,
+		tool.GrantExecute, "navigate", "web_search", "query", "attributes", runtools.ReturnName, tool.GrantPublish, tool.GrantSearch,
 	}
 )
 
@@ -86,7 +86,7 @@ func (b *Box) Check(name string, draft Draft) (d tool.Document, err error) {
 }
 
 func (b *Box) isReserved(name string) bool {
-	return slices.Contains(reservedNames, name) || b.verb(name) != nil || slices.ContainsFunc(b.Builtins, named(name))
+	return slices.Contains(reservedNames, name) || tool.IsOlderGrant(name) || b.verb(name) != nil || slices.ContainsFunc(b.Builtins, named(name))
 }
 
 // Summarize returns the first sentence of a description, cut to the length of a summary.
