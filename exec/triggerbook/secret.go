@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
+	"crypto/subtle"
 	"encoding/base64"
 	"errors"
 
@@ -29,7 +30,7 @@ func (b *Book) newSecret(tx *database.Tx, t *store.Trigger) error {
 	if err != nil {
 		return err
 	}
-	t.SecretSalt = []byte(rand.Text())
+	t.SecretSalt, t.SecretPad = []byte(rand.Text()), nil
 	secret, err := b.Secret(tx, t)
 	hash := sha256.Sum256([]byte(secret))
 	t.SecretHash = hash[:]
@@ -47,7 +48,31 @@ func (b *Book) Secret(q database.Reader, t *store.Trigger) (string, error) {
 	}
 	mac := hmac.New(sha256.New, key)
 	mac.Write(t.SecretSalt)
-	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil)), nil
+	secret := mac.Sum(nil)
+	subtle.XORBytes(secret, secret, t.SecretPad)
+	return base64.RawURLEncoding.EncodeToString(secret), nil
+}
+
+// ErrSecretForm means that a secret is not 32 bytes in base64url.
+var ErrSecretForm = errors.New("the secret has an unknown form")
+
+// KeepSecret gives t a secret that another server made. The caller stores t.
+func (b *Book) KeepSecret(tx *database.Tx, t *store.Trigger, secret string) error {
+	kept, err := base64.RawURLEncoding.Strict().DecodeString(secret)
+	if err != nil || len(secret) != SecretLength {
+		return ErrSecretForm
+	}
+	if err := b.newSecret(tx, t); err != nil {
+		return err
+	}
+	derived, err := b.Secret(tx, t)
+	if err == nil {
+		t.SecretPad, err = base64.RawURLEncoding.DecodeString(derived)
+	}
+	subtle.XORBytes(t.SecretPad, t.SecretPad, kept)
+	hash := sha256.Sum256([]byte(secret))
+	t.SecretHash = hash[:]
+	return err
 }
 
 // Scrubber returns a function that removes from text an account's secrets, and those of an agent's webhooks.

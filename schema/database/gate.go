@@ -104,7 +104,8 @@ func inspect(ctx context.Context, path string, checkPages func(context.Context, 
 	case id == 0 && tables == 0:
 		return nil
 	case id != applicationID && referenceTables == 2:
-		return &RefusedError{path, "it belongs to the TypeScript Seed Agents server, whose format differs; choose another --db-path"}
+		return &RefusedError{path, "it belongs to the TypeScript Seed Agents server, whose format differs; " +
+			"choose another --data-dir or --db-path, and bring its data there with `seed-agents import " + path + "`"}
 	case id != applicationID:
 		return &RefusedError{path, "it is another program's SQLite database; choose another --db-path"}
 	case version > len(migrations):
@@ -152,4 +153,22 @@ func probeTables(ctx context.Context, pool *sql.DB) error {
 		}
 	}
 	return nil
+}
+
+// Snapshot runs fn on one state of the file at path, which a running server may be writing. It changes nothing.
+func Snapshot(path string, fn func(Reader) error) (err error) {
+	pool := OpenReadOnly(path)
+	defer func() { err = errors.Join(err, pool.Close()) }()
+	snapshot, err := pool.Begin()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = snapshot.Rollback() }()
+	return fn(snapshot)
+}
+
+// IsCurrent reports whether a database has had every migration of this build.
+func IsCurrent(q Reader) (bool, error) {
+	version, err := Value[int](q, `PRAGMA user_version`)
+	return version == len(migrations), err
 }

@@ -79,3 +79,9 @@ func Holds(directory, path string) bool {
 	rest, found := strings.CutPrefix(path, directory)
 	return directory == "" || found && (rest == "" || rest[0] == '/')
 }
+
+// Visible is the condition for the rows that make up memory now.
+const Visible = live
+
+// Put stores an entry whose content has been kept, in a memory that has its parent and nothing at its path.
+func (m Of) Put(tx *database.Tx, e Entry) error { return m.insert(tx, e, 0) }

@@ -42,3 +42,19 @@ func reseal(tx *database.Tx, from, to Key) error {
 		}
 	}
 }
+
+// Reseal opens a secret that k or a key that it replaced has sealed, and seals it with another key.
+func (k Key) Reseal(to Key, account, name string, sealed []byte) ([]byte, error) {
+	for _, key := range append([]Key{k}, k.previous...) {
+		if value, err := key.open(account, name, sealed); err == nil {
+			return to.seal(account, name, value), nil
+		}
+	}
+	return nil, fmt.Errorf("secret %q is damaged; set it again or delete it", name)
+}
+
+// Reading returns the vault of a database that is only read.
+func Reading(q database.Reader, key Key) (*Vault, error) {
+	sealing, err := sealingKey(q, key)
+	return &Vault{sealing}, err
+}

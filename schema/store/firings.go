@@ -89,7 +89,7 @@ func FiredAt(q database.Reader, triggerID string, number int64) (int64, error) {
 func TriggerSessions(q database.Reader, triggerID string, limit int) ([]Session, error) {
 	return database.All(q, scanSession, selectSession+`
 		WHERE id IN (SELECT session_id FROM firings WHERE trigger_id = ? AND +session_id IS NOT NULL ORDER BY number DESC LIMIT ?)
-		ORDER BY id DESC`, triggerID, limit)
+		ORDER BY created_at DESC, id DESC`, triggerID, limit)
 }
 
 // AddFiring stores a new firing.

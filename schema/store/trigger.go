@@ -68,6 +68,8 @@ type TriggerState struct {
 	// SecretSalt is what a webhook's secret is derived from, and SecretHash that secret's SHA-256.
 	SecretSalt []byte `json:"secretSalt,omitempty"`
 	SecretHash []byte `json:"secretHash,omitempty"`
+	// SecretPad turns what is derived into a secret that another server made.
+	SecretPad []byte `json:"secretPad,omitempty"`
 }
 
 // Paused reports whether a cooldown or a budget keeps the trigger from firing at a time.

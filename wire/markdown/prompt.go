@@ -112,3 +112,13 @@ func encodeBlocks(blocks []*Block) ([]api.Block, error) {
 	}
 	return out, nil
 }
+
+// RenderBlocks is Render for blocks in their wire form.
+func RenderBlocks(blocks []api.Block) (string, error) {
+	var d blockDecoder
+	tree, err := d.blocks(blocks, 1)
+	if err != nil {
+		return "", fmt.Errorf("blocks%w", err)
+	}
+	return Render(Document{Blocks: tree})
+}

@@ -124,3 +124,8 @@ func (c *call) confirm(format string, args ...any) error {
 	}
 	return exit.Errorf(exit.Failure, "nothing was changed")
 }
+
+// ReadSecret is readSecret for a command that needs no server.
+func ReadSecret(ctx context.Context, variable, what string) (string, error) {
+	return (&call{Printer: &display.Printer{Out: os.Stdout, Err: os.Stderr}, ctx: ctx}).readSecret(variable, what)
+}
