@@ -3,6 +3,7 @@ package secrets
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
 	"maps"
 	"net/url"
@@ -32,7 +33,7 @@ var knownShapes = sync.OnceValue(func() *regexp.Regexp {
 var shapeHints = strings.Fields(`-----BEGIN Bearer /webhooks/ sk- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox AIza AKIA`)
 
 // Scrubber returns a function that removes account's secrets from text, with others
-// that the caller knows: as they are, and as JSON, a URL or base64 writes them.
+// that the caller knows: as they are, and as JSON, a URL, base64 or hex writes them.
 func (v *Vault) Scrubber(q database.Reader, account string, others ...string) (func(string) string, error) {
 	names, err := database.All(q, database.ScanValue[string], `SELECT name FROM secrets WHERE account = ?`, account)
 	if err != nil {
@@ -47,12 +48,8 @@ func (v *Vault) Scrubber(q database.Reader, account string, others ...string) (f
 	}
 	forms := map[string]bool{}
 	for _, value := range others {
-		if len(value) < leastScrubbed {
-			continue
-		}
-		forms[base64.RawStdEncoding.EncodeToString([]byte(value))] = true
-		if quoted, err := store.JSON(value); err == nil && utf8.ValidString(value) {
-			forms[value], forms[string(quoted[1:len(quoted)-1])], forms[url.QueryEscape(value)] = true, true, true
+		for _, form := range formsOf(value) {
+			forms[form] = true
 		}
 	}
 	// The longest goes first, since one secret can hold another.
@@ -68,8 +65,34 @@ func (v *Vault) Scrubber(q database.Reader, account string, others ...string) (f
 	}, nil
 }
 
+func formsOf(value string) (forms []string) {
+	if len(value) < leastScrubbed {
+		return nil
+	}
+	// In a longer text, such as user:password, base64 can meet it at three offsets. The
+	// characters at its ends then also hold bits of its neighbours.
+	for offset := range 3 {
+		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, offset), value...))
+		own := encoded[(8*offset+5)/6 : 8*(offset+len(value))/6]
+		forms = append(forms, own, strings.NewReplacer("+", "-", "/", "_").Replace(own))
+	}
+	if !utf8.ValidString(value) {
+		return append(forms, hex.EncodeToString([]byte(value)))
+	}
+	inJSON := func(text string) string {
+		quoted, _ := store.JSON(text) // text always encodes
+		return string(quoted[1 : len(quoted)-1])
+	}
+	inQuery := url.QueryEscape(value)
+	// A tool's result is JSON, and often holds a file that is JSON too.
+	return append(forms, value, inJSON(value), inJSON(inJSON(value)), inQuery, strings.ReplaceAll(inQuery, "+", "%20"))
+}
+
 // partsOf also finds the token in a header's value, and the keys and tokens in JSON.
 func partsOf(value []byte) []string {
+	if !utf8.Valid(value) {
+		return []string{string(value)} // a seed, whose ends may look like white space
+	}
 	text := strings.TrimSpace(string(value))
 	parts := []string{text}
 	if words := strings.Fields(text); len(words) == 2 {
