@@ -18,7 +18,21 @@ func getTimeline(c *call, q database.Reader, r *api.GetTimeline) (*api.GetTimeli
 	if err != nil {
 		return nil, err
 	}
-	return timeline.Read(q, c.access.AgentID, r, scrub)
+	page, err := timeline.Read(q, c.access.AgentID, r, scrub)
+	if err == nil && c.access.Role != api.RoleOwner && c.access.Role != api.RoleWriter {
+		hideEvents(page.Entries)
+	}
+	return page, err
+}
+
+// hideEvents takes out what a trigger was sent, which is also the input of its script.
+// No other action shows that to a reader, who may be anyone.
+func hideEvents(entries []api.TimelineEntry) {
+	for i, e := range entries {
+		if e.Kind == api.TimelineFiring || e.Kind == api.TimelineRun && e.ParentRunID == "" {
+			entries[i].Input = ""
+		}
+	}
 }
 
 func getModelRequest(_ *call, q database.Reader, r *api.GetModelRequest) (*api.GetModelRequestResponse, error) {
