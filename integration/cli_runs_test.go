@@ -39,6 +39,8 @@ func TestCommandsForRuns(t *testing.T) {
 		wantMention(t, failed, "! tool", `input: {"address":"~/memory/absent"}`)
 		wantSame(t, "entries", strings.Count(c.pipe("", "runs", "timeline", root, "-L", "2").exit(0, "There are more").stdout.String(), "\n"), 2)
 		c.fails(2, `did you mean "tool"?`, "timeline", "--run", root, "--kind", "tools")
+		c.fails(2, "say whose timeline", "timeline", "--failed")
+		c.fails(2, "before --since", "timeline", "--run", root, "--since", "1h", "--until", "2h")
 		wantMention(t, c.ok("sessions", "request", c.sessionID, "--round", "1"), "system:", "The reply:", "delegate {")
 	})
 

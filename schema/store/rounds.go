@@ -8,7 +8,7 @@ import (
 )
 
 // ErrNoRound means that a session has had no such answered request.
-var ErrNoRound = api.Errorf(http.StatusNotFound, "Model request not found")
+var ErrNoRound = api.Errorf(http.StatusNotFound, "Model request not found; only those that were answered are kept")
 
 // Round is one answered request to a model.
 type Round struct {

@@ -38,7 +38,6 @@ func timelineCommand() *cobra.Command {
 	nameFlag(command, &request.SessionID, "session", "a `SESSION`, with its children")
 	nameFlag(command, &request.TriggerID, "trigger", "the firings of a `TRIGGER`, with their runs")
 	nameFlag(command, &request.AgentID, "agent", "all that an `AGENT` did; beside another of these, where to look for that name")
-	command.MarkFlagsOneRequired("run", "session", "trigger", "agent")
 	command.MarkFlagsMutuallyExclusive("run", "session", "trigger")
 	command.Example = "  seed-agents timeline --agent Helper --failed --since 2h\n  seed-agents timeline --agent Helper --content full --json > helper.jsonl"
 	return command
@@ -51,6 +50,8 @@ func timelineVerb(use, short string, request *api.GetTimeline) *cobra.Command {
 		}
 		if cmp.Or(request.RunID, request.SessionID, request.TriggerID) != "" {
 			request.AgentID = ""
+		} else if request.AgentID == "" {
+			return exit.Usagef("say whose timeline, with --agent, --session, --trigger or --run")
 		}
 		for _, kind := range request.Kinds {
 			if !slices.Contains(timelineKinds, kind) {
@@ -64,6 +65,9 @@ func timelineVerb(use, short string, request *api.GetTimeline) *cobra.Command {
 					return exit.Usagef("--%s: %w", name, err)
 				}
 			}
+		}
+		if c.flag("until") != "" && request.Until < request.Since {
+			return exit.Usagef("--until is %s, which is before --since, %s", display.Time(request.Until), display.Time(request.Since))
 		}
 		return c.printTimeline(*request)
 	})
