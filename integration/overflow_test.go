@@ -2,7 +2,9 @@ package integration
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -13,6 +15,8 @@ import (
 func TestContextOverflow(t *testing.T) {
 	t.Parallel()
 	server := startServer(t)
+	var mu sync.Mutex
+	refused := map[*fakemodel.Request]bool{}
 	// cramped runs a test with a model that refuses requests of more than limit bytes.
 	cramped := func(name string, test func(t *testing.T, c *chat, limit *atomic.Int64)) {
 		limit := new(atomic.Int64)
@@ -20,6 +24,9 @@ func TestContextOverflow(t *testing.T) {
 		scenario(t, server, name, func(r *fakemodel.Request) fakemodel.Response {
 			switch {
 			case int64(len(r.Raw)) > limit.Load():
+				mu.Lock()
+				defer mu.Unlock()
+				refused[r] = true
 				return fakemodel.Response{Status: 400, Error: &fakemodel.Error{Message: "too many tokens", Code: "context_length_exceeded"}}
 			case strings.HasSuffix(r.LastUserText(), "read a") && len(r.ToolResults()) == 0:
 				return calling(reading("~/memory/a", 0))
@@ -38,6 +45,14 @@ func TestContextOverflow(t *testing.T) {
 		c.say("and now?")
 		wantSame(t, "requests", last(c).Number, before.Number+1)
 		wantSame(t, "the prefix is kept", keptOf(t, before, last(c)) > 0.999, true)
+
+		// Each answered request is shown as it was sent, whatever was left out then or since.
+		mu.Lock()
+		sent := slices.DeleteFunc(c.model.Requests(), func(r *fakemodel.Request) bool { return refused[r] })
+		mu.Unlock()
+		for i, request := range sent {
+			c.wantShown(int64(i+1), request)
+		}
 	}
 
 	cramped("results go first", func(t *testing.T, c *chat, limit *atomic.Int64) {

@@ -127,6 +127,16 @@ func TestTimeline(t *testing.T) {
 		wantMention(t, entries[0].Input, `"echo":"[secret removed]"`)
 		wantSame(t, "a tree's story", timelineStory(tr.timeline(api.GetTimeline{RunID: entries[2].RunID, Kinds: kinds})), first)
 		wantSame(t, "what failed", timelineStory(tr.timeline(api.GetTimeline{AgentID: tr.agentID, Failed: true})), "firing error, end failed")
+
+		wantSame(t, "a child's end and its result", timelineStory(tr.timeline(api.GetTimeline{RunID: entries[2].RunID, Kinds: []string{"model", "script", "end"}})),
+			">model fake, >end succeeded, script result succeeded, end succeeded")
+
+		wantMention(t, entries[1].Input, "echo")
+		call(tr.user, &api.SetAgentPublicRead{AgentID: tr.agentID, PublicRead: true})
+		public := newUser(t, server).timeline(api.GetTimeline{TriggerID: hook.ID, Kinds: kinds, Content: api.ContentFull})
+		if wantSame(t, "a reader's story", timelineStory(public), timelineStory(entries)); strings.Contains(jsonOf(t, public), "echo") {
+			t.Errorf("a reader sees the payload in %s", jsonOf(t, public))
+		}
 	})
 
 	treeScenario(t, server, "secrets are removed, and content is cut after that", func(t *testing.T, tr *tree) {
@@ -145,6 +155,21 @@ func TestTimeline(t *testing.T) {
 				t.Errorf("%s shows %.3000s", content, shown)
 			}
 		}
+	})
+
+	treeScenario(t, server, "no secret is left in a cut title or a tool's name", func(t *testing.T, tr *tree) {
+		secret := "opensesame" + strings.Repeat("0123456789", 12)
+		call(tr.user, &api.SetSecret{Name: "door", Value: []byte(secret)})
+		tr.launch("hand " + secret)
+		tr.asked("hand " + secret).use(use(secret[:60], object{}))
+		tr.asked("hand " + secret).say("done")
+		tr.awaitRest()
+		wantMention(t, tr.newestRun().Title, "hand opensesame", "…")
+		if shown := jsonOf(t, tr.timeline(api.GetTimeline{SessionID: tr.sessionID, Kinds: []string{"run", "end", "message"}})); strings.Contains(shown, "opensesame") {
+			t.Errorf("the timeline shows %s", shown)
+		}
+		call(tr.user, &api.SetSecret{Name: "name", Value: []byte(secret[:60])})
+		wantSame(t, "the call", tr.timeline(api.GetTimeline{SessionID: tr.sessionID, Kinds: []string{"tool"}, Content: api.ContentNone})[0].Name, "[secret removed]")
 	})
 
 	treeScenario(t, server, "an owner sees each request as it was sent", func(t *testing.T, tr *tree) {

@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"cmp"
+	"math"
 	"strings"
 	"unicode/utf8"
 
@@ -20,6 +21,7 @@ func (r *run) addCalls() error {
 	if r.Calls == 0 || !r.wants(api.TimelineTool, api.TimelineArtifact) {
 		return nil
 	}
+	from, to := r.storedBounds()
 	return r.each(func(row database.Row) error {
 		var at, round, number int64
 		var failed bool
@@ -27,7 +29,7 @@ func (r *run) addCalls() error {
 		if err := row.Scan(&at, &round, &number, &failed, &artifacts); err != nil {
 			return err
 		}
-		if r.isPast(at) {
+		if r.isPast(r.place(at, 0, 0, 0).at) {
 			return errEnough
 		}
 		step := cmp.Or(round, number)
@@ -41,7 +43,19 @@ func (r *run) addCalls() error {
 		}
 		return nil
 	}, `SELECT created_at, round, number, failed, artifacts FROM tool_calls WHERE run_id = ?1 AND created_at BETWEEN ?2 AND ?3
-		AND ?4 IN ('', name, callable) AND (failed OR NOT ?5) ORDER BY number`+r.direction(), r.ID, r.from, r.to, r.request.Tool, r.request.Failed)
+		AND ?4 IN ('', name, callable) AND (failed OR NOT ?5) ORDER BY number`+r.direction(), r.ID, from, to, r.request.Tool, r.request.Failed)
+}
+
+// storedBounds are the stored times that can have a place on the page. They are open
+// where the page reaches an end of the run, since place moves what lies beyond to there.
+func (r *run) storedBounds() (from, to int64) {
+	if from, to = r.from, r.to; from <= r.CreatedAt {
+		from = math.MinInt64
+	}
+	if !r.Live() && to >= r.FinishedAt {
+		to = math.MaxInt64
+	}
+	return from, to
 }
 
 func (r *run) readCall(e *api.TimelineEntry, number int64) error {

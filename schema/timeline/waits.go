@@ -30,25 +30,32 @@ func (r *run) addJournal() error {
 	if r.Script.Entries == 0 || !r.wants(api.TimelineScript, api.TimelineWait) {
 		return nil
 	}
+	from, to := r.storedBounds()
 	return r.each(func(row database.Row) error {
 		var at, seq, effect int64
 		var kind string
-		var failed bool
-		if err := row.Scan(&at, &seq, &effect, &kind, &failed); err != nil {
+		var failed, endsChild bool
+		if err := row.Scan(&at, &seq, &effect, &kind, &failed, &endsChild); err != nil {
 			return err
 		}
-		if r.isPast(at) {
+		if r.isPast(r.place(at, 0, 0, 0).at) {
 			return errEnough
 		}
 		read := func(e *api.TimelineEntry) error { return r.readJournal(e, seq) }
+		where := r.place(at, effect, sourceJournal, seq)
+		if endsChild { // it shares a write with the child's end, and comes between that and the script's own
+			where.phase, where.run, where.step = phaseEnd, -r.number, -1
+		}
 		if kind == api.EntryTimer || kind == api.EntryWait {
-			r.mark(api.TimelineWait, r.place(at, effect, sourceJournal, seq), failed, read)
+			r.mark(api.TimelineWait, where, failed, read)
 		} else if kind != api.EntryCall {
-			r.mark(api.TimelineScript, r.place(at, effect, sourceJournal, seq), failed, read)
+			r.mark(api.TimelineScript, where, failed, read)
 		}
 		return nil
-	}, `SELECT created_at, seq, entry ->> 'callSeq', entry ->> 'kind', coalesce(entry ->> 'status' = 'failed' OR entry ->> 'level' = 'error', 0)
-		FROM journal WHERE run_id = ? AND created_at BETWEEN ? AND ? ORDER BY seq`+r.direction(), r.ID, r.from, r.to)
+	}, `SELECT created_at, seq, coalesce(entry ->> 'callSeq', 0), coalesce(entry ->> 'kind', ''),
+			coalesce(entry ->> 'status' = 'failed' OR entry ->> 'level' = 'error', 0),
+			entry ->> 'kind' IS 'result' AND EXISTS (SELECT 1 FROM tool_calls WHERE run_id = ?1 AND number = entry ->> 'callSeq' AND name = 'delegate')
+		FROM journal WHERE run_id = ?1 AND created_at BETWEEN ?2 AND ?3 ORDER BY seq`+r.direction(), r.ID, from, to)
 }
 
 func (r *run) readJournal(e *api.TimelineEntry, seq int64) error {
