@@ -32,6 +32,13 @@ func TestWebURLsResolveToHypermedia(t *testing.T) {
 	lift := other.Inject("Resource", fakesite.Nonsense)
 	c.wantPageError(other.URL+"/log", "not what a Seed site sends")
 	lift()
+	// Each answer is within the limit, and the two are not.
+	lift = other.Inject("Resource", func(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
+		serve(w, r)
+		_, _ = w.Write([]byte(strings.Repeat(" ", 5<<20)))
+	})
+	wantMention(t, c.siteRead(other.URL+"/log").text("markdown"), "Calm", "not shown", "over 8 MiB for one read")
+	lift()
 	call(c.user, &api.SetToolPolicy{Policy: api.ToolPolicy{Deny: []string{"read.hm"}}})
 	asked := other.Requests("Resource")
 	c.wantPageError(other.URL+"/log", "could not read from")

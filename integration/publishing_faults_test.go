@@ -83,8 +83,8 @@ func TestPublishingToAFailingSite(t *testing.T) {
 		w.want(out, "merged", "true", "version", w.published(at).Version)
 		w.wantText(at, "Uno|Dos")
 		wantSame(t, "the heads", strings.Count(out.get("version"), "."), 1)
-		// The next update joins both heads, and still keeps the edit that it has not read.
-		w.write(at, "Un <!-- id:p -->\n\nTwo <!-- id:q -->", asUpdate)
+		// The next update joins both heads, and keeps the edit that it has not read, although it knows that version.
+		w.write(at, "Un <!-- id:p -->\n\nTwo <!-- id:q -->", command("update", object{"expectedVersion": out.get("version")}))
 		w.wantText(at, "Un|Dos")
 	})
 

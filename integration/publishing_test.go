@@ -67,6 +67,9 @@ func TestPublishingDocuments(t *testing.T) {
 		w.refused("frontmatter from line 1 to line 3", w.home+"/n", "---\nname: [open\n---\nText", nil)
 		w.refused("line 1: a comment has no frontmatter", w.home+"/m", "---\nnote: keep me\n---\nText", asComment)
 		wantMention(t, w.write(w.home+"/o", "![](chart.png)", object{"name": "O"}).get("warning"), "Readers cannot load file://chart.png")
+		images := "`![a](code.png)`\n\n![b](https://example.org/b.png)\n<!-- resolved: x -->\n![c](quoted.png)\n<!-- /resolved -->\n"
+		w.want(w.write(w.home+"/o", images, asUpdate), "warning", absent)
+		wantMention(t, w.write(w.home+"/o", images+"See ![d](ipfs://d) here", asUpdate).get("warning"), "Line 7: the image ipfs://d is left out")
 	})
 
 	scenario("update", func(t *testing.T, w *writer) {
@@ -95,9 +98,35 @@ func TestPublishingDocuments(t *testing.T) {
 		// An old version that was read can be written back.
 		w.write(at, w.read(at+"?v="+first), asUpdate)
 		w.wantText(at, "One|Two|x|y|1|2")
-		w.want(w.attempt("write", object{"address": at, "content": "", "options": asUpdate}), "error", absent)
+		for _, options := range []object{asUpdate, {"action": "delete"}} {
+			w.refused("names one block", at+"#p", "", options)
+		}
+		w.refused("names one block", w.home, "", command("delete", object{"id": at + "#p"}))
+		w.refused("names one block", w.home, "x", command("draft.create", object{"name": "D", "edit": at + "#p"}))
+		last := w.published(at).Version
+		wantMention(t, w.attempt("write", object{"address": at, "content": "", "options": asUpdate}).get("warning"), "deletes the whole body", at+"?v="+last)
 		w.wantText(at, "")
 		w.refused("nothing is published at", w.home+"/none", "x", asUpdate)
+	})
+
+	scenario("what markdown cannot say stays in the blocks that are left alone", func(t *testing.T, w *writer) {
+		at, bo := w.home+"/a", w.colleague()
+		w.write(at, "One <!-- id:p -->", object{"name": "A"})
+		odd := func(text string) []fakesite.Node {
+			return []fakesite.Node{{Block: fakesite.Block{ID: "odd", Type: "Paragraph", Text: text, Annotations: []fakesite.Annotation{
+				{Type: "Spoiler", Starts: []int{0}, Ends: []int{2}},
+				{Type: "Embed", Link: bo.URL, Starts: []int{3}, Ends: []int{4}, Attributes: object{"kind": "account"}},
+			}}}}
+		}
+		revision := bo.Edit(at, nil, odd("Hi \ufffc"))
+		w.want(w.write(at, w.read(at), asUpdate), "unchanged", "true")
+		w.write(at, strings.Replace(w.read(at), "One", "Uno", 1), asUpdate)
+		wantSame(t, "the block's revision", w.published(at).Content[0].Block.Revision, revision)
+
+		text := w.read(at)
+		bo.Edit(at, nil, odd("Yo \ufffc"))
+		w.want(w.write(at, strings.Replace(text, "Uno", "Un", 1), asUpdate), "merged", "true")
+		w.wantText(at, "Yo \ufffc|Un")
 	})
 
 	scenario("an edit between the read and the update", func(t *testing.T, w *writer) {
@@ -116,6 +145,8 @@ func TestPublishingDocuments(t *testing.T) {
 			wantMention(t, out.get("details.reason"), reason)
 		}
 		conflict(reader, at, text, "which you have not read")
+		retry := writing(at, text, command("update", object{"expectedVersion": w.published(at).Version}))
+		wantMention(t, reader.attempt("write", retry).get("details.reason"), "which you have not read")
 		conflict(w, at, "A rewrite without ids", "block q")
 		text, version := reader.read(at), w.published(at).Version
 		bo.Edit(at, nil, []fakesite.Node{fakesite.Paragraph("p", "Ein")})
@@ -170,6 +201,8 @@ func TestPublishingDocuments(t *testing.T) {
 		w.write(w.home, "", object{"action": "fork", "fromUrl": a, "input": object{"destination": g}})
 
 		w.write(a, "Two", asUpdate)
+		w.refused("would ignore a lower one", a, "", command("document.ref", object{"genesis": first, "version": first, "generation": 1}))
+		w.refused("options.input.genesis has", a, "", command("document.ref", object{"genesis": strings.Repeat("z", 33<<10), "version": first}))
 		w.want(w.write(a, "", command("document.ref", object{"genesis": first, "version": first})), "id", a, "version", first)
 		w.wantText(a, "One")
 	})
@@ -257,6 +290,13 @@ func TestPublishingDocuments(t *testing.T) {
 		w.want(w.write(w.home, "", fromPath), "command", "document.update")
 		w.wantText(at, "Hello|p|w")
 
+		// Both names have the slug "untitled".
+		call(w.user, w.fileWrite("海.md", []byte("Sea")))
+		call(w.user, w.fileWrite("山.md", []byte("Hill")))
+		w.write(w.home, "", object{"fromPath": "海.md"})
+		w.want(w.write(w.home, "", object{"fromPath": "海.md"}), "command", "document.update")
+		w.refused("Put a path in the address", w.home, "", object{"fromPath": "山.md"})
+
 		w.refused(`unknown key "name"`, at, "", object{"fromPath": "n/weekly-note.md", "name": "N"})
 		w.refused("Memory file not found", at, "", object{"fromPath": "absent.md"})
 		w.refused("write ipfs://", at, "", object{"fromPath": "n/my pic.png"})
@@ -300,6 +340,9 @@ func TestPublishingDocuments(t *testing.T) {
 		wantMention(t, child(object{"signingKeys": []string{}}, writing(w.home+"/a", "Hi", asComment)), "policy leaves it no signing identity")
 		wantMention(t, child(object{"memoryPaths": []string{"public"}}, writing("ipfs://", "", object{"fromPath": "private/a.md"})), "keeps it out of ~/memory/private")
 		wantMention(t, child(object{"tools": []string{"write.ipfs"}}, writing("ipfs://", "", object{"fromPath": "private/a.md"})), "needs the permission read.memory")
+		call(w.user, w.fileWrite("note.md", []byte("![](private/a.md)")))
+		wantMention(t, child(object{"tools": []string{"write.hm", "read.memory"}},
+			writing(w.home, "", object{"fromPath": "note.md", "signer": object{"profileName": "Eve"}})), "needs the permission write.ipfs")
 
 		w.define(func(*api.AgentDefinition) {})
 		w.refused("has no signing identity", w.home+"/b", "x", named)

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	defaultQueryPage = 25
+	defaultQueryPage = 50
 	maxFilterBytes   = 16 << 10
 	maxWarnings      = 20
 )

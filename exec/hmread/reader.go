@@ -121,6 +121,9 @@ func (r *Reader) Page(ctx context.Context, request verbs.Request) (any, error) {
 	if _, view, _ := id.CutView(); views[view] == nil {
 		return nil, nil
 	}
+	if origin != r.Site {
+		origin = rationed(origin, strangerBytes)
+	}
 	output, err := newReading(origin, request, id).read(ctx)
 	if refused, ok := errors.AsType[*site.Error](err); ok && refused.Status == http.StatusNotFound {
 		return nil, nil

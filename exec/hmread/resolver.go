@@ -41,7 +41,7 @@ type resolver struct {
 }
 
 func newResolver(from *site.Client, room int) *resolver {
-	return &resolver{site: from, room: room, embeds: maxEmbeds, names: map[string]string{}}
+	return &resolver{site: rationed(from, embeddedBytes), room: room, embeds: maxEmbeds, names: map[string]string{}}
 }
 
 // shown is what a block shows, and the space in which that was written.
@@ -133,7 +133,7 @@ func (r *resolver) name(ctx context.Context, link string) string {
 			name = resource.Document.Metadata.Text("name")
 		}
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, site.ErrTooLarge) {
 		r.failed.Store(true)
 	}
 	return oneLine(name, maxNameRunes)
@@ -150,7 +150,7 @@ func (r *resolver) show(ctx context.Context, space string, b *markdown.Block) sh
 		content, err = r.embed(ctx, b.Link)
 	}
 	if err != nil {
-		if _, fromSite := errors.AsType[*site.Error](err); fromSite && !errors.Is(err, site.ErrNotFound) {
+		if _, fromSite := errors.AsType[*site.Error](err); fromSite && !errors.Is(err, site.ErrNotFound) && !errors.Is(err, site.ErrTooLarge) {
 			r.failed.Store(true)
 		}
 		content.Title = "not shown: " + err.Error()

@@ -61,13 +61,17 @@ func (j *job) updateProfile(ctx context.Context) error {
 	return err
 }
 
-func (j *job) aliasProfile(context.Context) error {
+func (j *job) aliasProfile(ctx context.Context) error {
 	alias, err := parseAccount("options.input.alias", j.args.Alias)
 	if err = cmp.Or(err, j.ownSpace()); err != nil {
 		return err
 	}
 	if alias == j.key.Principal() {
 		return invalid("an account cannot be an alias of itself")
+	}
+	// A site keeps an alias that lacks this, and follows it whenever the grant comes.
+	if _, err := j.actFor(ctx, alias.String()); err != nil {
+		return err
 	}
 	_, err = j.sign(hypermedia.Profile{Alias: alias}, stamp())
 	j.succeed(expectation{showsAlias, "hm://" + j.at.UID, alias.String()}, "This account is now an alias of hm://"+alias.String(), result{"alias": alias.String()})

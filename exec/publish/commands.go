@@ -30,6 +30,9 @@ type command struct {
 
 const draftInputs = "edit path location visibility"
 
+// maxArgumentBytes bounds ids and CIDs among the rest, which take quadratic time to decode.
+const maxArgumentBytes = 32 << 10
+
 var commands = map[string]command{
 	"document.create":   {options: "name metadata", takesContent: true, prepare: (*job).createDocument},
 	"document.update":   {options: "name metadata", inputs: "expectedVersion", takesContent: true, prepare: (*job).updateDocument},
@@ -118,6 +121,9 @@ func (a *arguments) decode(what, commandName string, given map[string]json.RawMe
 		if !slices.Contains(known, key) && string(given[key]) != "null" {
 			return invalid("%s has the unknown key %q; accepted for %s: %s", what, key, commandName, cmp.Or(strings.Join(known, ", "), "none"))
 		}
+		if size := len(given[key]); size > maxArgumentBytes && key != "metadata" && key != "input" {
+			return invalid("%s.%s has %d bytes, and the limit is %d", what, key, size, maxArgumentBytes)
+		}
 	}
 	encoded, err := json.Marshal(given)
 	if err == nil {
@@ -174,6 +180,9 @@ func (p *Publisher) planCommand(r verbs.Request) (tool.Operation, error) {
 func (j *job) readAddress() (err error) {
 	if j.Rest != "" {
 		j.at, err = parseAddress("address", "hm://"+j.Rest)
+	}
+	if err == nil && !strings.HasPrefix(j.command, "comment.") {
+		err = checkWhole(j.at)
 	}
 	return err
 }

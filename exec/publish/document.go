@@ -49,6 +49,9 @@ func (j *job) readText(content *string) (t text, err error) {
 		if t.Document, err = markdown.Parse(*content); err != nil {
 			return t, invalid("the markdown cannot be read, and nothing was written: %v", err)
 		}
+		if warning := droppedImage(*content, t.Blocks); warning != "" {
+			j.warnings = append(j.warnings, warning)
+		}
 	}
 	t.stated = map[string]any{}
 	if len(j.args.Metadata) > 0 {
@@ -109,6 +112,14 @@ func checkPlace(at hypermedia.ID) error {
 		return invalid("%s is the address of a comment, not of a document", at.Base())
 	case slices.ContainsFunc(at.Segments(), func(s string) bool { return s[0] == ':' || s == "." || s == ".." }):
 		return invalid("%s is not the address of a document: no part of a path may start with a colon, or be . or ..", at.Base())
+	}
+	return nil
+}
+
+// checkWhole refuses the address of a block, where a command would act on all of the document.
+func checkWhole(at hypermedia.ID) error {
+	if at.Block != "" {
+		return invalid("#%.80s names one block, and a write acts on a whole document. To change or delete a block, read all of %s and update that", at.Block, at.Base())
 	}
 	return nil
 }

@@ -115,7 +115,7 @@ func (j *job) saveDraft(tx *database.Tx, d publishing.Draft) (err error) {
 // draft, since another session may publish that.
 func (j *job) baseOf(q database.Reader, d publishing.Draft) (string, error) {
 	edit, err := parseAddress("options.input.edit", d.Edit)
-	if err != nil {
+	if err = cmp.Or(err, checkWhole(edit)); err != nil {
 		return "", err
 	}
 	if j.args.Edit != nil {

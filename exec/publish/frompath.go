@@ -13,6 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/schema/memory"
 	"github.com/seed-agents/seed-agents/wire/api"
 	"github.com/seed-agents/seed-agents/wire/hypermedia/site"
@@ -30,6 +31,11 @@ var (
 
 func slug(name string) string {
 	return cmp.Or(strings.Trim(outOfSlugs.ReplaceAllString(strings.ToLower(name), "-"), "-"), "untitled")
+}
+
+// slugsCollide reports whether two names differ, and may share a slug only because it drops letters outside ASCII.
+func slugsCollide(a, b string) bool {
+	return !strings.EqualFold(a, b) && strings.ContainsFunc(a+b, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) })
 }
 
 // titleOf makes "Weekly note" of notes/weekly-note.md.
@@ -68,6 +74,8 @@ func (j *job) publishMemoryFile(ctx context.Context) error {
 	there, err := j.look(ctx, at.Base())
 	switch {
 	case err != nil:
+	case there.Type == site.TypeDocument && j.at.Path == "" && slugsCollide(nameOf(t.Metadata), nameOf(there.Document.Metadata)):
+		err = invalid("the name gives the path %s, but %s. Put a path in the address", at.Path, describe(at.Base(), there))
 	case there.Type == site.TypeDocument:
 		err = j.update(ctx, at, t)
 	default:
@@ -114,6 +122,9 @@ func (j *job) addImages(ctx context.Context, doc markdown.Document, directory st
 
 // addImage looks beside the document, and then at the top of memory.
 func (j *job) addImage(ctx context.Context, reference, directory string) (link string, _ error) {
+	if !tool.Permits(j.ToolPolicy, j.Policy, "write.ipfs") {
+		return "", fmt.Errorf("publishing the image %.200q needs the permission write.ipfs, which this run lacks", reference)
+	}
 	candidates := []string{path.Join(directory, reference), reference}
 	if decoded, err := url.PathUnescape(reference); err == nil && decoded != reference {
 		candidates = append(candidates, path.Join(directory, decoded), decoded)

@@ -18,7 +18,7 @@ import (
 	"github.com/seed-agents/seed-agents/wire/principal"
 )
 
-const maxDescriptionBytes = 512
+const maxDescriptionBytes = 511
 
 var lastStamp atomic.Int64
 

@@ -53,9 +53,7 @@ type merger struct {
 // merge returns the blocks that both edits of base come to, and the metadata that
 // mine changes. clashes names whatever one edit would undo of the other.
 func merge(base, mine, theirs markdown.Document) (merged markdown.Document, clashes []string) {
-	// Markdown has no ids for the cells of a table, and a diff finds them.
-	bound := hypermedia.Apply(base, hypermedia.Diff(base, mine))
-	m := merger{base: outlineOf(base.Blocks), mine: outlineOf(bound.Blocks), theirs: outlineOf(theirs.Blocks), merged: outlineOf(nil)}
+	m := merger{base: outlineOf(base.Blocks), mine: outlineOf(withCellIDs(base, mine)), theirs: outlineOf(theirs.Blocks), merged: outlineOf(nil)}
 
 	ids := maps.Clone(m.theirs.blocks)
 	maps.Copy(ids, m.mine.blocks)

@@ -19,7 +19,7 @@ func (j *job) addressOr(what, input string) (hypermedia.ID, error) {
 		return j.at.Base(), nil
 	}
 	at, err := parseAddress(what, input)
-	return at.Base(), err
+	return at.Base(), cmp.Or(err, checkWhole(at))
 }
 
 // cleanPath gives "" or /a/b for a path with or without its outer slashes.
@@ -203,6 +203,9 @@ func (j *job) placeRef(ctx context.Context) (err error) {
 	there, err := j.look(ctx, at)
 	if err != nil {
 		return err
+	}
+	if doc := there.Document; doc != nil && j.args.Generation != 0 && j.args.Generation < int64(doc.GenerationInfo.Generation) {
+		return invalid("%s is at generation %d, so the site would ignore a lower one; leave options.input.generation out", at, doc.GenerationInfo.Generation)
 	}
 	now, version := stamp(), hypermedia.FormatVersion(heads...)
 	ref.Genesis, ref.Heads, ref.Generation = genesis, heads, cmp.Or(j.args.Generation, now.UnixMilli())

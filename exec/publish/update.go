@@ -58,15 +58,20 @@ func (j *job) update(ctx context.Context, at hypermedia.ID, t text) error {
 		j.fail("Document version conflict", result{"currentVersion": current.Version})
 		return nil
 	}
-	if base = cmp.Or(j.args.ExpectedVersion, base); base == "" {
+	// A result names the latest version too, so expecting it does not show that the text has its edits.
+	if base == "" {
 		if base, err = j.seen(ctx, at); err != nil {
 			return err
 		}
+		base = cmp.Or(base, j.args.ExpectedVersion)
 	}
 	next, merges := t.Document, t.hasBody && base != "" && base != current.Version
-	if !t.hasBody {
+	switch {
+	case !t.hasBody:
 		next.Blocks = current.Content
-	} else if merges {
+	case !merges:
+		next = keepUnwritten(current.Tree(), next)
+	default:
 		var clash string
 		if next, clash, err = j.rebase(ctx, next, base, current); err != nil {
 			return err
@@ -81,6 +86,9 @@ func (j *job) update(ctx context.Context, at hypermedia.ID, t text) error {
 		return err
 	}
 	next.Metadata = overlay(next.Metadata, t.stated)
+	if len(next.Blocks) == 0 && len(current.Content) > 0 {
+		j.warnings = append(j.warnings, fmt.Sprintf("The content has no blocks, so this deletes the whole body, which is still at %s?v=%s. To change only metadata, leave content out.", at, current.Version))
+	}
 
 	out, message := result{"id": at.String()}, "Updated "+at.String()
 	version := current.Version
@@ -114,7 +122,7 @@ func (j *job) rebase(ctx context.Context, next markdown.Document, base string, c
 	if err != nil || there.Type != site.TypeDocument || there.Document.Genesis != current.Genesis {
 		return next, "The document has been replaced since the version that you started from", err
 	}
-	merged, clashes := merge(there.Document.Tree(), next, current.Tree())
+	merged, clashes := merge(there.Document.Tree(), keepUnwritten(there.Document.Tree(), next), current.Tree())
 	if len(clashes) > 0 {
 		clash = "Since you last saw it, someone else has changed what you change too: " + strings.Join(clashes[:min(len(clashes), 10)], ", ")
 	}

@@ -148,7 +148,7 @@ func (p *Profile) check() error {
 	return rules(
 		rule{p.Name == "", "a profile must have a name"},
 		rule{p.Avatar != "" && (!isIPFS || err != nil), "an avatar must be ipfs://<cid>"},
-		rule{len(p.Description) > 512, "profile description is too long"},
+		rule{len(p.Description) >= 512, "profile description is too long"},
 	)
 }
 

@@ -204,7 +204,7 @@ type Profile struct {
 	Name    string
 	// Avatar is empty or ipfs://<cid>.
 	Avatar string
-	// Description may have 512 bytes.
+	// Description may have 511 bytes, since a site refuses one of 512.
 	Description string
 	Alias       principal.Principal
 }
@@ -228,7 +228,7 @@ func (p Profile) fields(signer principal.Principal) (fields, error) {
 	f := fields{"type": "Profile", "name": p.Name}
 	f.account("account", p.Account, signer)
 	optional(f, "avatar", p.Avatar)
-	return f, f.text("description", p.Description, 512)
+	return f, f.text("description", p.Description, 511)
 }
 
 func link(c cid.Cid) dagcbor.Link { return dagcbor.Link{Cid: c} }

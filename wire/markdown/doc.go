@@ -13,7 +13,9 @@
 // word a person wrote, and add no ids or escapes for a model to stumble on.
 //
 // Annotation offsets count code points. Unpaired markers, underscores inside
-// words and backslashes before letters are text. Conversion takes linear time,
-// apart from sorting a block's styles, and input beyond [MaxSize], [MaxDepth] or
-// [MaxBlocks] is refused.
+// words, backslashes before letters, and numbers that would not be written back as
+// they stand are text. An image within text gives only its label.
+//
+// Conversion takes linear time, apart from sorting a block's styles, and input
+// beyond [MaxSize], [MaxDepth] or [MaxBlocks] is refused.
 package markdown

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -81,6 +82,9 @@ func fromYAMLMapping(n *yaml.Node, depth int) (map[string]any, error) {
 		if _, repeated := out[key.Value]; repeated {
 			return nil, lineError(key.Line, fmt.Errorf("key %q appears twice", key.Value))
 		}
+		if comment := cmp.Or(node.LineComment, key.LineComment); len(comment) > 1 && !strings.ContainsAny(comment[1:2], "# \t") {
+			return nil, lineError(key.Line, fmt.Errorf("YAML takes %.40q for a comment; put the value in quotes", comment))
+		}
 		value, err := fromYAML(node, depth+1)
 		if err != nil {
 			return nil, err
@@ -112,7 +116,27 @@ func fromYAML(n *yaml.Node, depth int) (any, error) {
 		}
 		return out, nil
 	}
-	return fromYAMLScalar(n), nil
+	value := fromYAMLScalar(n)
+	if respelled(value, n.Value) {
+		return n.Value, nil
+	}
+	return value, nil
+}
+
+// respelled reports whether reading text as a number loses some of it, as with 01234, +1555 or 3.10.
+func respelled(value any, text string) bool {
+	switch v := value.(type) {
+	case int64:
+		return strconv.FormatInt(v, 10) != text && !hasExponent(text)
+	case float64:
+		return strconv.FormatFloat(v, 'f', -1, 64) != text && !hasExponent(text)
+	}
+	return false
+}
+
+// hasExponent knows the form in which numbers are written, 1e+21, from a hash such as 12e45.
+func hasExponent(text string) bool {
+	return strings.Contains(text, "e+") || strings.Contains(text, "e-")
 }
 
 // fromYAMLScalar keeps as written whatever JSON has no type for, such as a date.

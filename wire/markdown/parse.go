@@ -62,7 +62,7 @@ func (p *parser) read(l line) error {
 		return p.skipResolved()
 	}
 	p.leave(l)
-	if p.prompt && l.list == childrenOrdered && !p.keepsNumber(l) {
+	if l.list == childrenOrdered && p.numberIsText(l) {
 		l.content, l.marker, l.list = l.marker+" "+l.content, "", ""
 	}
 	if p.startsTable(l) {
@@ -77,6 +77,17 @@ func (p *parser) read(l line) error {
 		p.enter(b, l)
 	}
 	return p.checkLimits()
+}
+
+// numberIsText reports whether the number of an ordered item would be lost. A list
+// always counts from 1, so in a document "1984. A year" starts none. The items of
+// one that has begun, or that has been read, may have any number.
+func (p *parser) numberIsText(l line) bool {
+	if p.prompt {
+		return !p.keepsNumber(l)
+	}
+	paragraph := p.continues(line{content: l.content, comment: l.comment})
+	return paragraph && !p.inOrderedList() && l.number() != 1
 }
 
 // skipResolved passes over what an embed or a query was shown to contain.

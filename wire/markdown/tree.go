@@ -119,13 +119,18 @@ func (t *tree) endList(f *frame) {
 // its own number, or belongs to a list numbered 1, 1, 1. Any other 1 starts a new list.
 func (t *tree) keepsNumber(l line) bool {
 	f, n := t.top(), l.number()
-	if f.list == nil || f.list.listType() != childrenOrdered {
+	if !t.inOrderedList() {
 		return n == 1
 	}
 	if n == 1 && f.lastNumber != 1 {
 		t.endList(f)
 	}
 	return n == 1 || n == len(f.list.Children)+1
+}
+
+func (t *tree) inOrderedList() bool {
+	list := t.top().list
+	return list != nil && list.listType() == childrenOrdered
 }
 
 func canTake(b *Block, list string) bool {

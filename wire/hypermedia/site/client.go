@@ -43,7 +43,8 @@ type Client struct {
 // ErrNotFound matches an [*Error] by which a site says that a record or a file is missing.
 var ErrNotFound = errors.New("not found")
 
-// ErrTooLarge matches an [*Error] for an answer over [MaxAnswerBytes].
+// ErrTooLarge matches an [*Error] for an answer over [MaxAnswerBytes], or one whose
+// lists have so many items that decoding them could exhaust memory.
 var ErrTooLarge = errors.New("too large")
 
 // An Error is a request that failed.
@@ -152,6 +153,8 @@ func (c *Client) exchange(ctx context.Context, method, key, query string, body [
 		return nil, c.broken(ctx, c.URL, key, err)
 	case len(data) > MaxAnswerBytes:
 		return nil, &Error{Host: hostOf(c.URL), Key: key, Message: fmt.Sprintf("its answer is larger than %d MiB", MaxAnswerBytes>>20), Err: ErrTooLarge}
+	case crowded(data):
+		return nil, &Error{Host: hostOf(c.URL), Key: key, Message: "its answer lists too many items", Err: ErrTooLarge}
 	}
 	return data, nil
 }
@@ -171,6 +174,8 @@ func (c *Client) broken(ctx context.Context, address, key string, err error) err
 		e.Message, e.Err = "it did not answer in time", ctx.Err()
 	case ctx.Err() != nil:
 		e.Message, e.Err = "the request was cancelled", ctx.Err()
+	case errors.Is(err, ErrTooLarge): // from the caller's own transport
+		e.Message = err.Error()
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		e.Message = "the connection broke in the middle of its answer"
 	}

@@ -59,6 +59,8 @@ func TestABadSiteFailsWithTheCause(t *testing.T) {
 		{"has no type", say(200, `{"json":{}}`)},
 		{"the document is missing", say(200, `{"json":{"type":"document"}}`)},
 		{"cannot unmarshal number", say(200, `{"json":{"type":"document","document":{"content":[7]}}}`)},
+		{"lists too many items", say(200, `{"json":{"type":"document","document":{"path":"\"","content":[`+strings.Repeat("{},", 100_000)+`{}]}}}`)},
+		{"has no type", say(200, `{"json":{"message":"[`+strings.Repeat(",", 100_000)+`"}}`)},
 		{"larger than 32 MiB", say(200, strings.Repeat(" ", site.MaxAnswerBytes+1))},
 	} {
 		client := serve(t, c.handler)
