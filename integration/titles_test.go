@@ -3,10 +3,12 @@ package integration
 import (
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/seed-agents/seed-agents/integration/fakemodel"
+	"github.com/seed-agents/seed-agents/integration/harness"
 	"github.com/seed-agents/seed-agents/wire/api"
 	"github.com/seed-agents/seed-agents/wire/client"
 )
@@ -75,6 +77,28 @@ func TestTitleRequestsAreBounded(t *testing.T) {
 	if next := receive(t, asked); !strings.Contains(next, "second session") {
 		t.Errorf("a fourth request was made: %q", next)
 	}
+}
+
+func TestARefusedTitleCostsNothing(t *testing.T) {
+	t.Parallel()
+	asked, release := make(chan struct{}, 1), make(chan struct{})
+	c := startTitledChat(t, func(*fakemodel.Request) fakemodel.Response {
+		asked <- struct{}{}
+		<-release
+		return fakemodel.Failure(http.StatusUnauthorized, "no")
+	})
+	refuseTitle := sync.OnceFunc(func() { close(release) })
+	defer refuseTitle()
+	definition := harness.Definition()
+	definition.Budget = &api.Budget{MaxTokens: 1_000_000}
+	call(c.user, &api.UpdateAgent{AgentID: c.agentID, Definition: definition})
+	c.say("hello")
+	receive(t, asked)
+	run := c.newestRun()
+	beyondTheTurn := func() int64 { return call(c.user, &api.GetRun{RunID: run.ID}).Budget.Used.Tokens - run.Usage.Total }
+	wantSame(t, "the title is prepaid", beyondTheTurn() > 0, true)
+	refuseTitle()
+	pollUntil(t, "the refund", func() bool { return beyondTheTurn() == 0 })
 }
 
 func TestStatusNamesASessionUnlessAPersonHas(t *testing.T) {

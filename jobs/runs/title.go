@@ -81,6 +81,8 @@ func (e *Engine) workNaming(ctx context.Context, job *queue.Job[naming]) error {
 		e.Log.Debug("a session was not named", "session", job.Args.SessionID, "failed", err != nil)
 	}
 	charged := err == nil || reply.Usage != llm.Usage{}
+	failure, failed := errors.AsType[*llm.Error](err)
+	refused := failed && failure.Status != 0 && !charged && !reply.BrokenOff
 	return job.Finish(ctx, func(tx *database.Tx) error {
 		if charged {
 			if err := store.RecordUsage(tx, r.run.AgentID, r.meta.Provider, r.meta.Model, r.most.PriceAnswered(reply)); err != nil {
@@ -91,7 +93,7 @@ func (e *Engine) workNaming(ctx context.Context, job *queue.Job[naming]) error {
 		if errors.Is(err, store.ErrNoSession) {
 			return nil
 		}
-		if err = cmp.Or(err, r.settle(tx, reply)); err != nil || title == "" || session.TitleSource != store.TitleBySystem {
+		if err = cmp.Or(err, r.settle(tx, reply, refused)); err != nil || title == "" || session.TitleSource != store.TitleBySystem {
 			return err
 		}
 		session.Title, session.TitleSource, session.Description = title, store.TitleByAgent, cmp.Or(session.Description, description)
@@ -150,10 +152,12 @@ func (r *titleRequest) prepay(tx *database.Tx) (refused bool, _ error) {
 	return false, store.AddSpending(tx, r.run.AgentID, budget.Scopes(&r.run, r.run.CreatedAt), store.Spending{Tokens: r.prepaid.Total, Money: r.prepaid.Money})
 }
 
-// settle leaves what was prepaid unless the provider reported all that was used.
-func (r *titleRequest) settle(tx *database.Tx, reply llm.Reply) error {
+// settle leaves what was prepaid unless the provider reported all that was used, or refused the request.
+func (r *titleRequest) settle(tx *database.Tx, reply llm.Reply, refused bool) error {
 	spent := r.most.Price(reply.Usage)
-	if spent.Total == 0 || reply.BrokenOff && r.guarded {
+	if refused && r.guarded {
+		spent = store.Spent{}
+	} else if spent.Total == 0 || reply.BrokenOff && r.guarded {
 		return nil
 	}
 	return store.AddSpending(tx, r.run.AgentID, budget.Scopes(&r.run, r.run.CreatedAt), store.Spending{
