@@ -220,5 +220,9 @@ func (t *transcript) end() error {
 			return err
 		}
 	}
-	return t.closeRound()
+	err := t.closeRound()
+	for runID := range t.numbers {
+		err = cmp.Or(err, moving.CountRows(t.tx, runID))
+	}
+	return err
 }

@@ -25,13 +25,18 @@ func (s *Staged) Check(ctx context.Context, target database.Reader) error {
 		return err
 	}
 	for _, account := range s.Accounts {
+		// A reference server also lists accounts that only ever signed in or joined another's agent.
+		brings, err := database.Get(ctx, s.db, func(q database.Reader) (bool, error) { return moving.Holds(q, account) })
+		if err != nil {
+			return err
+		}
 		if holds, err := moving.Holds(target, account); err != nil {
 			return err
-		} else if holds {
+		} else if holds && brings {
 			return api.Errorf(http.StatusConflict, "the account %s is already on this server, and an import neither merges nor replaces; "+
 				"delete its agents, providers, secrets and MCP servers here, or choose another --data-dir", account)
 		}
-		err := s.db.Read(ctx, func(q database.Reader) error {
+		err = s.db.Read(ctx, func(q database.Reader) error {
 			return eachTrigger(q, account, func(t *store.Trigger) error {
 				if t.Enabled && triggerrule.FromFeed(t.Source) && feed.Mark.At > t.ListeningSince+feedOverlap {
 					s.lose("site activity for "+nameOf(t), "this server has read the feed up to %s, so nothing before that fires it",

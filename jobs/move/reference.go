@@ -71,6 +71,9 @@ func (c *converter) convert() (err error) {
 	if err := cmp.Or(err, unreadErr, c.from.Each(reference.Query{Table: "accounts", Order: "id"}, c.account)); err != nil {
 		return err
 	}
+	if err := c.db.Write(c.ctx, moving.NumberRunsByTime); err != nil {
+		return err
+	}
 	return c.db.Read(c.ctx, c.survey)
 }
 

@@ -16,6 +16,8 @@ import (
 	"github.com/seed-agents/seed-agents/schema/database"
 	"github.com/seed-agents/seed-agents/schema/secrets"
 	"github.com/seed-agents/seed-agents/schema/store"
+	"github.com/seed-agents/seed-agents/schema/timeline"
+	"github.com/seed-agents/seed-agents/wire/api"
 	"github.com/seed-agents/seed-agents/wire/llm"
 )
 
@@ -120,6 +122,48 @@ func TestAnUntidyLogBecomesRoundsThatPairEveryCall(t *testing.T) {
 	if got := text(t, s, `SELECT count(*) || ' ' || max(seq) FROM events WHERE session_id = ?`, o.sessionID); got != "12 12" {
 		t.Errorf("the count and the last number of the events are %s", got)
 	}
+}
+
+func TestOldRunsKeepTheirOrderCallsAndJournal(t *testing.T) {
+	t.Parallel()
+	o := newOld(t)
+	// A log that is older than its runs gets one of its own, which is made last.
+	o.exec(`INSERT INTO session_events VALUES ('early', ?, 0, ?, 5)`, o.sessionID, object{"type": "message", "role": "user", "content": "long ago"})
+	o.exec(`INSERT INTO run_journal (run_id, seq, entry_cbor, created_at) SELECT run_id, 2, ?, created_at FROM run_journal`, object{"kind": "log", "callSeq": "two"})
+	s, target := o.stage(), newTarget(t)
+	check(t, s.mergeInto(t, target))
+	wantLosses(t, s.Report, "entry 2 of the journal of run")
+
+	story := func(limit int64) (lines []string) {
+		for request := (api.GetTimeline{Limit: &limit}); ; {
+			page := get(t, target, func(q database.Reader) (*api.GetTimelineResponse, error) {
+				return timeline.Read(q, o.agentID, &request, func(text string) string { return text })
+			})
+			for _, e := range page.Entries {
+				lines = append(lines, e.Kind+" "+e.Name)
+			}
+			if request.Cursor = page.NextCursor; page.NextCursor == "" {
+				return lines
+			}
+		}
+	}
+	whole := story(1000)
+	if paged := story(2); !slices.Equal(paged, whole) || whole[0] != "run system" || !slices.Contains(whole, "wait wait") || !slices.Contains(whole, "tool write") {
+		t.Errorf("one page has %q, and several have %q", whole, paged)
+	}
+}
+
+func TestAnAccountThatBringsNothingIsNoConflict(t *testing.T) {
+	t.Parallel()
+	o, visitor := newOld(t), accountOf(9)
+	o.exec(`INSERT INTO accounts VALUES (?, 1, 1)`, visitor)
+	s, target := o.stage(), newTarget(t)
+	if !slices.Contains(s.Accounts, visitor) {
+		t.Fatalf("the accounts are %v", s.Accounts)
+	}
+	check(t, target.db.Write(t.Context(), func(tx *database.Tx) error { return store.CreateAgent(tx, &store.Agent{Account: visitor}) }))
+	check(t, s.mergeInto(t, target))
+	wantError(t, s.mergeInto(t, target), "already on this server")
 }
 
 func TestAWatermarkHoldsWithoutFirings(t *testing.T) {

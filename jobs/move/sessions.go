@@ -3,6 +3,7 @@ package move
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/seed-agents/seed-agents/schema/database"
@@ -109,9 +110,15 @@ func (c *converter) run(tx *database.Tx, row reference.Row) (err error) {
 	if err := cmp.Or(err, moving.PutRun(tx, r, string(asJSON(given.Input))), store.SaveOutput(tx, r.ID, asJSON(row.Bytes("output_cbor")))); err != nil {
 		return err
 	}
-	return c.from.Each(reference.Query{Table: "run_journal", Column: "run_id", Value: r.ID, Order: "seq"}, func(entry reference.Row) error {
-		return moving.PutEntry(tx, store.JournalRow{RunID: r.ID, Seq: entry.Int("seq"), CreatedAt: entry.Int("created_at"), JSON: asJSON(entry.Bytes("entry_cbor"))})
+	err = c.from.Each(reference.Query{Table: "run_journal", Column: "run_id", Value: r.ID, Order: "seq"}, func(entry reference.Row) error {
+		row := store.JournalRow{RunID: r.ID, Seq: entry.Int("seq"), CreatedAt: entry.Int("created_at"), JSON: asJSON(entry.Bytes("entry_cbor"))}
+		if read, err := row.Entry(); err != nil || read.Kind == "" {
+			c.lose(fmt.Sprintf("entry %d of the journal of %s", row.Seq, what), "it cannot be read")
+			return nil
+		}
+		return moving.PutEntry(tx, row)
 	})
+	return cmp.Or(err, moving.CountRows(tx, r.ID))
 }
 
 // asJSON is null for what is missing or is not DAG-CBOR.

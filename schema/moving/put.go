@@ -100,6 +100,25 @@ func PutEntry(tx *database.Tx, row store.JournalRow) error {
 	return tx.Exec(`INSERT INTO journal (run_id, seq, created_at, entry) VALUES (?, ?, ?, ?)`, row.RunID, row.Seq, row.CreatedAt, string(row.JSON))
 }
 
+// CountRows tells a run how many calls and journal entries it has, since its readers go by that.
+func CountRows(tx *database.Tx, runID string) error {
+	r, err := store.GetRun(tx, runID)
+	if err != nil {
+		return err
+	}
+	err = tx.QueryRow(`SELECT (SELECT count(*) FROM tool_calls WHERE run_id = ?1), (SELECT coalesce(max(seq), 0) FROM journal WHERE run_id = ?1)`,
+		runID).Scan(&r.Calls, &r.Script.Entries)
+	tx.Now = r.UpdatedAt
+	return cmp.Or(err, store.SaveProgress(tx, &r))
+}
+
+// NumberRunsByTime is for runs that were stored out of order. Lists and timelines take a run's number for its age.
+func NumberRunsByTime(tx *database.Tx) error {
+	return tx.Exec(`
+		UPDATE runs SET number = place
+		FROM (SELECT id, max(number) OVER () + row_number() OVER (ORDER BY created_at, number) AS place FROM runs) sorted WHERE sorted.id = runs.id`)
+}
+
 // Start is when a run was made.
 type Start struct {
 	RunID string

@@ -75,6 +75,9 @@ func (p *page) open(r run) (err error) {
 	if r.Run, err = store.GetRun(p.q, r.ID); err != nil {
 		return err
 	}
+	if r.AgentID != p.agentID {
+		return nil // an imported tree can span agents, and access is to one
+	}
 	r.page = p
 	r.mark(api.TimelineRun, r.place(r.CreatedAt, math.MinInt64, sourceRun, 0), false, r.readStart)
 	if !r.Live() {

@@ -35,6 +35,7 @@ type mark struct {
 // page collects the marks nearest to its cursor.
 type page struct {
 	q       database.Reader
+	agentID string
 	request *api.GetTimeline
 	cursor  cursor
 	limit   int
@@ -49,7 +50,7 @@ type page struct {
 // Read returns a page of agentID's timeline. The caller has checked that what the
 // request selects is that agent's. scrub removes secrets from content.
 func Read(q database.Reader, agentID string, request *api.GetTimeline, scrub func(string) string) (*api.GetTimelineResponse, error) {
-	p := &page{q: q, request: request, limit: int(*cmp.Or(request.Limit, new(int64(defaultLimit))))}
+	p := &page{q: q, agentID: agentID, request: request, limit: int(*cmp.Or(request.Limit, new(int64(defaultLimit))))}
 	p.from, p.to = request.Since, cmp.Or(request.Until, math.MaxInt64)
 	var err error
 	if p.cursor, err = parseCursor(request.Cursor); err != nil {

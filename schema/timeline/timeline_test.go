@@ -73,7 +73,9 @@ func (h *history) addRun(tx *database.Tx, start, end int64, live, fails bool) er
 	return cmp.Or(err, store.MoveRun(tx, &r, status, ""))
 }
 
-func describe(e api.TimelineEntry) string { return fmt.Sprintf("%06d %s %s %s", e.At, e.RunID, e.Kind, e.Text) }
+func describe(e api.TimelineEntry) string {
+	return fmt.Sprintf("%06d %s %s %s", e.At, e.RunID, e.Kind, e.Text)
+}
 
 // read returns the entries of all pages, and counts the pages that ended before their limit.
 func (h *history) read(t *testing.T, request api.GetTimeline) (lines []string, short int) {
@@ -140,4 +142,15 @@ func TestPagesThatEndEarlyJoinUp(t *testing.T) {
 			t.Errorf("no page ended early for %+v", request)
 		}
 	}
+}
+
+func TestATreeLeavesOutAnotherAgentsRuns(t *testing.T) {
+	t.Parallel()
+	h := newHistory(t, 1, 1)
+	rootID, other := h.entries[0].RunID, store.Agent{Account: "ann"}
+	check(t, h.db.Write(t.Context(), func(tx *database.Tx) error {
+		err := store.CreateAgent(tx, &other)
+		return cmp.Or(err, store.CreateRun(tx, &store.Run{Account: "ann", AgentID: other.ID, RootID: rootID, ParentID: rootID, Gate: store.GateParked}, ""))
+	}))
+	h.wantWhole(t, api.GetTimeline{RunID: rootID, Limit: new(int64(100))})
 }
