@@ -71,6 +71,12 @@ func parseCron(expression string) (cron.Schedule, error) {
 	return parsed, nil
 }
 
+func coversEveryHour(times cron.Schedule) bool {
+	const everyHour = 1<<24 - 1
+	spec, ok := times.(*cron.SpecSchedule)
+	return ok && spec.Hour&everyHour == everyHour
+}
+
 func checkCron(expression string) error {
 	parsed, err := parseCron(expression)
 	if err == nil && parsed.Next(beforeLeapDay).IsZero() {

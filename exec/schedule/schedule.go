@@ -3,7 +3,8 @@
 //
 // There is one rule for clock changes: a time of day comes due once, at the first moment
 // when the zone's clocks show it or later. So a repeated time is its first occurrence, and a
-// skipped one is the end of the gap. An interval keeps to elapsed time.
+// skipped one is the end of the gap. An interval keeps to elapsed time, and so does a cron
+// expression for every hour, which names no time of day.
 //
 // Not for import outside this module.
 package schedule
@@ -41,6 +42,9 @@ func Of(s api.Schedule, anchor int64) (Times, error) {
 	}
 	zone, zoneErr := findZone(s.Timezone)
 	walls, err := wallTimes(s)
+	if err == nil && coversEveryHour(walls[0]) {
+		return Times{func(after int64) int64 { return nextShown(zone, walls[0], after) }}, zoneErr
+	}
 	return Times{func(after int64) int64 { return nextIn(zone, walls, after) }}, cmp.Or(zoneErr, err)
 }
 
@@ -101,4 +105,24 @@ func nextIn(zone *time.Location, walls []cron.Schedule, after int64) (earliest i
 		}
 	}
 	return earliest
+}
+
+// nextShown returns the next moment at which the zone's clocks show one of the times: twice in
+// a repeated hour, and never in a skipped one.
+func nextShown(zone *time.Location, times cron.Schedule, after int64) (earliest int64) {
+	second := time.UnixMilli(after).Unix()
+	// If the clocks are about to go back, they will show earlier times than they do now.
+	lowest := second + min(offsetAt(zone, second), offsetAt(zone, second+widestOffset))
+	for wall := times.Next(time.Unix(lowest, 0).UTC()); !wall.IsZero(); wall = times.Next(wall) {
+		before, later := offsetsAround(zone, wall.Unix())
+		for _, offset := range []int64{before, later} {
+			if at := wall.Unix() - offset; at > second && offsetAt(zone, at) == offset {
+				earliest = min(at, cmp.Or(earliest, at))
+			}
+		}
+		if earliest != 0 && earliest <= wall.Unix()-max(before, later) {
+			break
+		}
+	}
+	return earliest * 1000
 }

@@ -57,6 +57,15 @@ func TestClockChanges(t *testing.T) {
 		"2027-03-14 04:00", "2027-03-14 10:00", "2027-03-14 06:00", "2027-03-14 08:00", "2027-03-14 10:00")
 }
 
+func TestCronForEveryHourKeepsToElapsedTime(t *testing.T) {
+	wantDue(t, cronIn("*/30 * * * *", "America/New_York"), "2027-11-07 04:45", "2027-11-07 07:00",
+		"2027-11-07 05:00", "2027-11-07 05:30", "2027-11-07 06:00", "2027-11-07 06:30", "2027-11-07 07:00")
+	wantDue(t, cronIn("@hourly", "Europe/Berlin"), "2027-10-30 23:30", "2027-10-31 02:00", "2027-10-31 00:00", "2027-10-31 01:00", "2027-10-31 02:00")
+	wantDue(t, cronIn("30 0-23 * * *", "America/New_York"), "2027-03-14 06:00", "2027-03-14 08:30", "2027-03-14 06:30", "2027-03-14 07:30", "2027-03-14 08:30")
+	// From summer to a day in winter.
+	wantDue(t, cronIn("0 * 1 1 *", "Europe/Berlin"), "2027-07-01 00:00", "2028-01-01 00:00", "2027-12-31 23:00", "2028-01-01 00:00")
+}
+
 func TestCase02WeeklyBeyondUTCPlus12(t *testing.T) {
 	wantDue(t, weekly("09:00", "Pacific/Kiritimati", 1), "2026-09-01 00:00", "2026-09-13 18:00", "2026-09-06 19:00")
 }

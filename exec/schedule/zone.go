@@ -50,10 +50,15 @@ func offsetAt(zone *time.Location, unix int64) int64 {
 	return int64(offset)
 }
 
+// offsetsAround returns the zone's offsets before and after any change of its clocks near a wall time.
+func offsetsAround(zone *time.Location, wall int64) (before, after int64) {
+	return offsetAt(zone, wall-widestOffset), offsetAt(zone, wall+widestOffset)
+}
+
 // firstInstant is the one rule for clock changes: it returns the first second at which the
 // zone's clocks show wall or later. wall is in seconds too, as if the zone were UTC.
 func firstInstant(zone *time.Location, wall int64) int64 {
-	before, after := offsetAt(zone, wall-widestOffset), offsetAt(zone, wall+widestOffset)
+	before, after := offsetsAround(zone, wall)
 	for _, offset := range []int64{before, after} {
 		if offsetAt(zone, wall-offset) == offset {
 			return wall - offset

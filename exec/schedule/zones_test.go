@@ -66,6 +66,16 @@ func (p pattern) expected(spans []span, after, through time.Time) (due []int64) 
 	return slices.Compact(due)
 }
 
+// onTheClock reads the clocks each quarter of an hour, and fires whenever they show one of the minutes.
+func onTheClock(zone *time.Location, after, through time.Time, minutes ...int) (due []int64) {
+	for at := after.Truncate(15 * time.Minute).Add(15 * time.Minute); !at.After(through); at = at.Add(15 * time.Minute) {
+		if slices.Contains(minutes, at.In(zone).Minute()) {
+			due = append(due, at.UnixMilli())
+		}
+	}
+	return due
+}
+
 func weeklyAt(minute int, days ...api.Weekday) pattern {
 	return pattern{
 		api.Schedule{Kind: api.ScheduleWeekly, DaysOfWeek: days, TimeOfDay: fmt.Sprintf("%d:%02d", minute/60, minute%60)},
@@ -90,25 +100,30 @@ func TestEveryZoneForAYear(t *testing.T) {
 			t.Fatal(err)
 		}
 		spans := spansOf(zone, from.Add(-5*day), to.Add(5*day))
-		compare := func(p pattern, after, through time.Time) {
-			p.Timezone = strings.ToLower(name)
-			times, want := timesOf(t, p.Schedule, 0), p.expected(spans, after, through)
+		wantTimes := func(s api.Schedule, after, through time.Time, want []int64) {
+			s.Timezone = strings.ToLower(name)
+			times := timesOf(t, s, 0)
 			if got := slices.Collect(times.Between(after.UnixMilli(), through.UnixMilli())); len(want) == 0 || !slices.Equal(got, want) {
-				t.Fatalf("%+v after %v comes due at\n%v, want\n%v", p.Schedule, after, got, want)
+				t.Fatalf("%+v after %v comes due at\n%v, want\n%v", s, after, got, want)
 			}
 			// A restart asks from any moment, not from the last occurrence.
 			for range 8 {
 				at := after.UnixMilli() + rng.Int64N(want[len(want)-1]-after.UnixMilli())
 				if i, _ := slices.BinarySearch(want, at+1); times.Next(at) != want[i] {
-					t.Fatalf("%+v after %d is next due at %d, want %d", p.Schedule, at, times.Next(at), want[i])
+					t.Fatalf("%+v after %d is next due at %d, want %d", s, at, times.Next(at), want[i])
 				}
 			}
+		}
+		compare := func(p pattern, after, through time.Time) {
+			wantTimes(p.Schedule, after, through, p.expected(spans, after, through))
 		}
 		for _, p := range []pattern{dailyAt(rng.IntN(1440)), weeklyAt(rng.IntN(1440), api.Weekday(rng.IntN(7))), nights, monthEnds} {
 			compare(p, from, to)
 		}
 		for _, s := range spans[1:] {
 			changes++
+			eve, morrow := s.start.Add(-day), s.start.Add(day)
+			wantTimes(cronIn("0,45 * * * *", ""), eve, morrow, onTheClock(zone, eve, morrow, 0, 45))
 			for near := -2 * time.Hour; near <= 2*time.Hour; near += 30 * time.Minute {
 				wall := s.start.Add(s.offset + near)
 				compare(dailyAt(wall.Hour()*60+wall.Minute()), s.start.Add(-2*day), s.start.Add(2*day))
