@@ -77,6 +77,26 @@ func TestTriggerContinuations(t *testing.T) {
 		call(tr.user, &api.CancelRun{RunID: runs[0]})
 	})
 
+	treeScenario(t, server, "wake follows a script that continues as new", func(t *testing.T, tr *tree) {
+		const laps = `await ctx.waitForEvent({signal: "up"}); return input?.lap == 2 ? "done" : ctx.continueAsNew({lap: (input?.lap ?? 0) + 1})`
+		waiter := tr.addWebhook("-", runningScript(laps))
+		waiter.deliver(`{}`)
+		for _, rootID := range []string{waiter.firingRun(), tr.launch(task(scripted(laps)))} {
+			first := tr.awaitWait(rootID, api.WaitEvent).ID
+			hook := tr.addWebhook("-", &api.TriggerContinuation{Kind: api.ContinueWake, Signal: "up", RunID: first})
+			var statuses []string
+			for lap := range 3 {
+				waiting := tr.awaitWait(rootID, api.WaitEvent).ID
+				hook.deliver(`{}`)
+				statuses = append(statuses, api.FiringDelivered)
+				wantSame(t, "the run woken", hook.awaitFirings(statuses...)[lap].RunID, waiting)
+				tr.await(rootID, func(run api.RunInfo) bool { return run.ID == waiting && run.FinishedAt != 0 })
+			}
+			hook.deliver(`{}`)
+			hook.awaitFirings(append(statuses, api.FiringNoListener)...)
+		}
+	})
+
 	treeScenario(t, server, "a tool's input is filled from the event", func(t *testing.T, tr *tree) {
 		input := rawOf(t, `{"address":"$event.payload.files.1.a*b","content":"$event.payload.text","options":{"delete":"$event.payload.missing"}}`)
 		hook := tr.addTrigger(api.TriggerInput{Name: "Save", Source: onWebhook, Continuation: &api.TriggerContinuation{Kind: api.ContinueTool, Tool: "write", Input: input}})

@@ -52,6 +52,11 @@ func (e *Engine) NarrowTools(q database.Reader, run *store.Run, tools *[]string)
 // Wake gives a trigger's signal to the oldest wait that takes it, and returns the id of
 // that wait's run, or "" if there is none. It answers no question and ends no pause.
 func (e *Engine) Wake(tx *database.Tx, to store.Listener, payload json.RawMessage) (runID string, err error) {
+	if to.RunID != "" { // a rule knows only the id that a script began with
+		if to.RunID, err = store.LatestLap(tx, to.RunID); err != nil {
+			return "", err
+		}
+	}
 	w, err := store.OldestListener(tx, to)
 	if err != nil || w.RunID == "" {
 		return "", err

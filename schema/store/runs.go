@@ -121,6 +121,24 @@ func Children(q database.Reader, id string) ([]Run, error) {
 	return database.All(q, scanRun, selectRun+`WHERE parent_id = ? ORDER BY number`, id)
 }
 
+// LatestLap returns the id of the live successor of a script that has continued as new, and otherwise id.
+func LatestLap(q database.Reader, id string) (string, error) {
+	named, err := database.One(q, scanRun, nil, selectRun+`WHERE id = ?`, id)
+	if err != nil || !named.Script.Continued {
+		return id, err
+	}
+	// Successors are siblings that answer one call. Those of a root are below it, and answer none.
+	live, err := database.All(q, scanRun, selectRun+`WHERE rowid IN (
+		SELECT rowid FROM runs INDEXED BY runs_live WHERE agent_id = ? AND session_id IS NULL AND gate IS NOT NULL AND parent_id = ?)`,
+		named.AgentID, cmp.Or(named.ParentID, named.ID))
+	for _, run := range live {
+		if run.Spec.ContinuedFrom != "" && run.Spec.ParentCall == named.Spec.ParentCall {
+			return run.ID, nil
+		}
+	}
+	return id, err
+}
+
 // StarvedRuns lists the ids of an agent's runs that wait for a reservation to settle.
 func StarvedRuns(q database.Reader, account, agentID string) ([]string, error) {
 	return runIDs(q, `SELECT id FROM runs INDEXED BY runs_by_gate WHERE gate = 'starved' AND account = ? AND agent_id = ?`, account, agentID)
