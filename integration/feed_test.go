@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/seed-agents/seed-agents/integration/fakesite"
 	"github.com/seed-agents/seed-agents/schema/database"
@@ -264,9 +265,11 @@ func TestAReplyBringsItsThreadOrANote(t *testing.T) {
 	l.bo.Reply(first, saying("Ask the agent."))
 	message := tg.firstMessage(1)
 	order := []string{"High at noon.", "<trigger_data_warning>", "<trigger_context>", "<trigger_thread>", "high tide?", "started this run", "</trigger_thread>", "<trigger_instructions>"}
-	for rest, found := message, true; len(order) > 0; order = order[1:] {
-		if _, rest, found = strings.Cut(rest, order[0]); !found {
-			t.Fatalf("%s is missing or out of place in\n%s", order[0], message)
+	rest := message
+	for _, part := range order {
+		var found bool
+		if _, rest, found = strings.Cut(rest, part); !found {
+			t.Fatalf("%s is missing or out of place in\n%s", part, message)
 		}
 	}
 	thread := between(message, "trigger_thread")
@@ -278,4 +281,16 @@ func TestAReplyBringsItsThreadOrANote(t *testing.T) {
 	wantMention(t, between(tg.firstMessage(2), "trigger_thread"), "could not be fetched", reply.Record)
 	l.bo.Comment(l.doc, saying("No reply."))
 	wantSame(t, "a thread for a first comment", strings.Contains(tg.firstMessage(3), "<trigger_thread>"), false)
+}
+
+func TestADeeplyNestedEventLeavesItsSessionReadable(t *testing.T) {
+	t.Parallel()
+	l := startListener(t)
+	l.site.LetHistoryPass()
+	tg := l.addTrigger(api.TriggerInput{Name: "Answer", Source: commentsOn(l.doc), Prompt: prompted("Look.")})
+	l.catchUp()
+	deep := strings.Repeat("[", 300) + strings.Repeat("]", 300)
+	l.site.Inject("ListEvents", fakesite.Answer(http.StatusOK, fmt.Sprintf(`{"json":{"events":[{"type":"comment","feedEventId":"blob-deep","eventAtMs":%d,"extra":%s,
+		"comment":{"id":"c","author":%q,"targetAccount":%q,"targetPath":"/doc"}}]}}`, time.Now().UnixMilli(), deep, l.bo.UID, l.ada.UID)))
+	wantMention(t, tg.firstMessage(1), `"truncated":true`, `"targetAccount":"`+l.ada.UID, `"targetPath":"/doc"`)
 }

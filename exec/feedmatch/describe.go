@@ -5,12 +5,18 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/seed-agents/seed-agents/exec/script"
 	"github.com/seed-agents/seed-agents/wire/cliptext"
 	"github.com/seed-agents/seed-agents/wire/hypermedia/site"
 )
 
-// MaxPayload is the most bytes of an event that a firing or a wait is given.
-const MaxPayload = 128 << 10
+const (
+	// MaxPayload is the most bytes of an event that a firing or a wait is given.
+	MaxPayload = 128 << 10
+	// MaxDepth is how deep any event may nest. It leaves room, within the limits of scripts and
+	// of answers to clients, for the records around it.
+	MaxDepth = 100
+)
 
 // Summary is a line about the event, for a title.
 func (e *Event) Summary() string {
@@ -36,10 +42,10 @@ func (e *Event) Summary() string {
 	return who + did + where
 }
 
-// Payload is the event as the site sent it. One over MaxPayload loses the bodies of its
+// Payload is the event as the site sent it. One that is too long or deep loses the bodies of its
 // document and comments, or failing that all but its ids, and gains "truncated": true.
 func (e *Event) Payload() json.RawMessage {
-	if len(e.Raw) <= MaxPayload {
+	if fits(e.Raw) {
 		return json.RawMessage(strings.ToValidUTF8(string(e.Raw), "\uFFFD"))
 	}
 	var fields map[string]json.RawMessage
@@ -52,17 +58,22 @@ func (e *Event) Payload() json.RawMessage {
 		delete(part, "content")
 		delete(part, "detachedBlocks")
 		fields[name], fields["truncated"] = encode(part), encode(true)
-		if shorter := encode(fields); len(shorter) <= MaxPayload {
+		if shorter := encode(fields); fits(shorter) {
 			return shorter
 		}
 	}
 	clip := func(text string) string { return cliptext.Bytes(text, 4096) }
 	ids := map[string]any{"type": clip(e.Type), "feedEventId": clip(e.FeedKey), "author": clip(e.Author), "resource": clip(e.Resource), "truncated": true}
 	if c := e.Comment; c != nil {
-		ids["comment"] = map[string]string{"id": clip(c.ID), "replyParent": clip(c.ReplyParent), "threadRoot": clip(c.ThreadRoot)}
+		ids["comment"] = map[string]string{
+			"id": clip(c.ID), "author": clip(c.Author), "replyParent": clip(c.ReplyParent), "threadRoot": clip(c.ThreadRoot),
+			"targetAccount": clip(c.TargetAccount), "targetPath": clip(c.TargetPath),
+		}
 	}
 	return encode(ids)
 }
+
+func fits(event []byte) bool { return len(event) <= MaxPayload && script.Depth(event) <= MaxDepth }
 
 func encode(value any) json.RawMessage {
 	text, _ := json.Marshal(value) // plain data

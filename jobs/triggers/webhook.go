@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/seed-agents/seed-agents/exec/feedmatch"
 	"github.com/seed-agents/seed-agents/exec/script"
 	"github.com/seed-agents/seed-agents/exec/triggerbook"
 	"github.com/seed-agents/seed-agents/schema/database"
@@ -17,11 +18,7 @@ import (
 	"github.com/seed-agents/seed-agents/wire/api"
 )
 
-const (
-	// maxPayloadDepth leaves room, within a script's limit, for the records around a payload.
-	maxPayloadDepth = 100
-	backlogDelay    = 10 * time.Second
-)
+const backlogDelay = 10 * time.Second
 
 var (
 	errCredentials = api.Errorf(http.StatusUnauthorized, "Invalid webhook credentials")
@@ -108,8 +105,8 @@ func WebhookEvent(d Delivery) (Event, error) {
 	if err := json.Unmarshal(d.Payload, &payload); err != nil {
 		return Event{}, api.Errorf(http.StatusBadRequest, "The body is not valid JSON: %v", err)
 	}
-	if script.Depth(payload) > maxPayloadDepth {
-		return Event{}, api.Errorf(http.StatusBadRequest, "The body is nested more than %d deep", maxPayloadDepth)
+	if script.Depth(payload) > feedmatch.MaxDepth {
+		return Event{}, api.Errorf(http.StatusBadRequest, "The body is nested more than %d deep", feedmatch.MaxDepth)
 	}
 	key, digest := d.Key, sha256.Sum256(d.Body)
 	if key == "" {
