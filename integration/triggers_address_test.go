@@ -86,6 +86,19 @@ func TestTriggersAsDocuments(t *testing.T) {
 		wantMention(t, payloads[len(payloads)-1].Content, "echo: Stretch.", `"scheduledAt":1580457600000`)
 	})
 
+	scenario(t, server, "a firing does not set the next for the past by mistake", echo, func(t *testing.T, c *chat) {
+		hook := c.addWebhook("-", &api.TriggerContinuation{Kind: api.ContinueTool, Tool: "write", Input: rawOf(t, `{"address":"~/triggers/next","options":"$event.payload"}`)})
+		set := func(runAt string, meant bool) {
+			source := object{"type": "schedule", "schedule": object{"kind": "once", "runAt": runAt}}
+			hook.deliver(jsonOf(t, object{"frequentSchedule": meant, "trigger": object{"source": source, "prompt": "Again."}}))
+		}
+		set("2020-01-31T09:00Z", false)
+		wantMention(t, hook.awaitFirings(api.FiringError)[0].Error, "2020-01-31 09:00 UTC", "options.frequentSchedule")
+		set("2999-01-31T09:00Z", false)
+		set("2020-01-31T09:00Z", true)
+		hook.awaitFirings(api.FiringError, api.FiringSucceeded, api.FiringSucceeded)
+	})
+
 	scenario(t, server, "combining", echo, func(t *testing.T, c *chat) {
 		c.writeTrigger("a", `{"source":{"type":"user-mention","mentionedAccounts":["`+c.id+`"]},"prompt":"A.","enabled":false}`, nil)
 		c.writeTrigger("b", `{"source":{"type":"document-comment","resource":"https://site.example/hm/`+c.id+`/doc/"},"prompt":"B.","enabled":false}`, nil)

@@ -73,6 +73,9 @@ func TestTriggerCase02CatchUpAfterDowntime(t *testing.T) {
 	weekly := add(scheduled(api.Schedule{
 		Kind: api.ScheduleWeekly, DaysOfWeek: []api.Weekday{api.Weekday(latest.Weekday())}, TimeOfDay: latest.Format("15:04"), Timezone: zone.String(),
 	}), "")
+	refuse(c.user, &api.CreateAgentTrigger{AgentID: c.agentID, Trigger: api.TriggerInput{
+		Name: "Late", Source: onceAt(latest), Prompt: prompted("-"), TriggerSettings: api.TriggerSettings{CatchUp: api.CatchUpNone},
+	}}, 400, "would never fire")
 	const hours = 21 * 24
 	one, none, all := add(every(5, api.UnitHours), ""), add(every(5, api.UnitHours), api.CatchUpNone), add(every(4, api.UnitHours), api.CatchUpAll)
 	afterDowntime(t, c.server, hours*time.Hour, weekly, one, none, all)

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"reflect"
 	"strconv"
+	"time"
 
 	"github.com/seed-agents/seed-agents/exec/schedule"
 	"github.com/seed-agents/seed-agents/exec/script"
@@ -22,8 +23,12 @@ import (
 	"github.com/seed-agents/seed-agents/wire/hypermedia/site"
 )
 
-// MaxPerAgent holds on every server, since triggers are listed without paging.
-const MaxPerAgent = 200
+const (
+	// MaxPerAgent holds on every server, since triggers are listed without paging.
+	MaxPerAgent = 200
+	// OnTime is how late a time may be and still fire under catchUp: none.
+	OnTime = time.Minute
+)
 
 // Book reads and writes triggers.
 type Book struct {
@@ -113,6 +118,9 @@ func listen(tx *database.Tx, t *store.Trigger) error {
 		spent, _, err := store.FindTriggerKey(tx, t.ID, SlotKey(t.ID, once.RunAt))
 		if t.NextFireAt = once.RunAt; spent {
 			return invalid("This trigger has had its one time, %s, so it would never fire; give it a new runAt", schedule.Local(*once, once.RunAt))
+		}
+		if t.CatchUp == api.CatchUpNone && tx.Now-once.RunAt >= OnTime.Milliseconds() {
+			return invalid("runAt, %s, has passed and catchUp is none, so it would never fire", schedule.Local(*once, once.RunAt))
 		}
 		return err
 	}

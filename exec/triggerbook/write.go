@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/seed-agents/seed-agents/exec/schedule"
 	"github.com/seed-agents/seed-agents/exec/tool"
 	"github.com/seed-agents/seed-agents/exec/verbs"
 	"github.com/seed-agents/seed-agents/schema/database"
@@ -146,8 +147,8 @@ func (w *writing) save(tx *database.Tx) (any, error) {
 	if err := w.Save(tx, t, edit, by); err != nil {
 		return nil, err
 	}
-	if !w.FrequentSchedule && isFrequent(t) {
-		return nil, fmt.Errorf("this schedule comes due again within %v; if that is meant, set options.frequentSchedule", frequent)
+	if err := w.checkPace(tx, t); err != nil {
+		return nil, err
 	}
 	out := viewOf(t, "Saved", tx.Now)
 	if isNew {
@@ -156,10 +157,27 @@ func (w *writing) save(tx *database.Tx) (any, error) {
 	return out, err
 }
 
-func isFrequent(t *store.Trigger) bool {
-	if t.NextFireAt == 0 {
-		return false
+// checkPace refuses a schedule that would start runs in quick succession, unless the call says that it means to.
+func (w *writing) checkPace(tx *database.Tx, t *store.Trigger) error {
+	switch {
+	case w.FrequentSchedule || t.NextFireAt == 0:
+		return nil
+	case isFrequent(t):
+		return fmt.Errorf("this schedule comes due again within %v; if that is meant, set options.frequentSchedule", frequent)
+	case t.Source.Schedule.Kind != api.ScheduleOnce || t.NextFireAt >= tx.Now+frequent.Milliseconds():
+		return nil
 	}
+	// A firing that sets the next one for a date in the past would loop without a pause, each run with a new budget.
+	run, err := store.GetRun(tx, w.call.RunID)
+	if err != nil || run.TriggerID() == "" {
+		return err
+	}
+	times := *t.Source.Schedule
+	return fmt.Errorf("a trigger started this run, and runAt (%s) is past or within %v of now (%s); if that is meant, set options.frequentSchedule",
+		schedule.Local(times, times.RunAt), frequent, schedule.Local(times, tx.Now))
+}
+
+func isFrequent(t *store.Trigger) bool {
 	times, err := Times(t)
 	for at, i := t.NextFireAt, 0; err == nil && at != 0 && i < gapsChecked; i++ {
 		earlier := at

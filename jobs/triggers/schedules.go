@@ -20,8 +20,8 @@ const (
 	ringBatch = 256
 	// maxCatchUps is how many times catchUp: all makes up for.
 	maxCatchUps = 100
-	// onTime is how late a time may be and still fire under catchUp: none.
-	onTime = time.Minute
+	// retryDelay is the pause before a time whose job failed is tried again.
+	retryDelay = time.Minute
 )
 
 // due is the job of a schedule whose time has come. It commits the firing with the next time.
@@ -78,7 +78,7 @@ func timesUpTo(t *store.Trigger, now int64) (p passed, err error) {
 			skipFirst()
 		}
 	}
-	if t.CatchUp == api.CatchUpNone && len(p.fire) > 0 && now-p.last >= onTime.Milliseconds() {
+	if t.CatchUp == api.CatchUpNone && len(p.fire) > 0 && now-p.last >= triggerbook.OnTime.Milliseconds() {
 		skipFirst()
 	}
 	p.skipped.ActivityKey = triggerbook.SlotKey(t.ID, p.skipped.LastAt)
@@ -126,7 +126,7 @@ func (s *Service) abandonDue(tx *database.Tx, args due, cause error) error {
 	return ifPresent(args.TriggerID, func(tx *database.Tx, t *store.Trigger) error {
 		t.LastError = "The schedule failed inside the server: " + cause.Error()
 		hint(tx, t)
-		return errors.Join(store.SaveTriggerState(tx, t), s.engine.Queue.AddAfter(tx, args, onTime))
+		return errors.Join(store.SaveTriggerState(tx, t), s.engine.Queue.AddAfter(tx, args, retryDelay))
 	})(tx)
 }
 
