@@ -96,7 +96,7 @@ func (o *owner) fire(ctx context.Context, firings int) (string, error) {
 		var group errgroup.Group
 		for range talkers {
 			group.Go(func() error {
-				_, err := client.Call(ctx, o.Client, &api.RunTriggerNow{TriggerID: id})
+				_, err := o.Deliver(ctx, id, created.WebhookSecret, "", []byte("{}"))
 				return err
 			})
 		}
