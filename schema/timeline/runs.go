@@ -63,7 +63,8 @@ func (p *page) addRuns(agentID string) error {
 		return p.each(visit, `SELECT number, id, created_at FROM runs WHERE `+condition+`
 			AND number >= ?4 AND (finished_at = 0 OR finished_at >= ?2) AND created_at <= ?3 ORDER BY number`, value, p.from, p.to, floor)
 	}
-	err = p.each(visit, `SELECT number, id, ?2 FROM runs WHERE `+condition+` AND gate IS NOT NULL AND created_at <= ?2`, value, p.to)
+	err = p.each(visit, `SELECT number, id, ?2 FROM runs INDEXED BY runs_live
+		WHERE agent_id = ?3 AND gate IS NOT NULL AND `+condition+` AND created_at <= ?2`, value, p.to, agentID)
 	if err != nil {
 		return err
 	}

@@ -19,4 +19,5 @@ END;
 -- The trigger whose firing led to a run. It outlasts that trigger.
 ALTER TABLE runs ADD COLUMN trigger_id TEXT;
 CREATE INDEX runs_by_trigger ON runs (trigger_id) WHERE trigger_id IS NOT NULL;
+CREATE INDEX runs_by_trigger_end ON runs (trigger_id, finished_at, created_at) WHERE trigger_id IS NOT NULL AND finished_at > 0;
 CREATE INDEX runs_by_end ON runs (agent_id, finished_at, created_at) WHERE finished_at > 0;
