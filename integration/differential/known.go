@@ -82,11 +82,10 @@ var known = []rule{
 	because("`hasSecrets`", `with another reference: body\.provider\.hasSecrets: true -> false`),
 	because("An unreachable provider", `ListProviderModels unreachable: status: 500 -> 502`),
 	because("Additions",
-		`^routes: .*body\.storage: absent ->`, `^subscriptions: [^:]*: key: absent ->`, `AcceptAgentInvite to the member: frames\.hint agent-collaborators-changed: absent ->`),
+		`^routes: .*body\.(storage|feed): absent ->`, `^paging: ListRuns .*body\.nextCursor: absent ->`,
+		`^subscriptions: [^:]*: key: absent ->`, `AcceptAgentInvite to the member: frames\.hint agent-collaborators-changed: absent ->`),
 	because("Refusals outside the protocol", `POST /agents/ws: status: 400 -> 404`, `^envelopes: a list, in words:`),
-
-	// Not served.
-	because("Callable tools", `call an unknown tool: body\.(error|output):`, `read ~/self: body\.output\.grants: .* -> absent`),
+	because("Later callables", `call an unknown tool: body\.output\.tools\.`, `read ~/self: body\.output\.grants\.(callableTools\.|mcpServers: absent ->)`),
 }
 
 func knownReason(d difference) string {

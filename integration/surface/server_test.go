@@ -122,12 +122,13 @@ func (f facts) addCommandLine(t *testing.T, server *harness.Server, words ...str
 		if f["flag "+name] = ""; flag[2] == "" {
 			f["switch "+name] = ""
 		}
-		if len(words) == 0 && flag[1] != "help" && flag[1] != "version" {
+		if len(words) == 0 && !slices.Contains([]string{"help", "version", "exec-selfcheck"}, flag[1]) {
 			variable := "SEED_AGENTS_" + strings.ToUpper(strings.ReplaceAll(flag[1], "-", "_"))
 			f["variable "+cmp.Or(flag[3], variable)] = ""
 		}
 	}
-	_, commands, _ := strings.Cut(string(output), "Available Commands:")
+	_, commands, _ := strings.Cut(string(output), "Usage:")
+	commands, _, _ = strings.Cut(commands, "Flags:")
 	for _, command := range helpedCommand.FindAllStringSubmatch(commands, -1) {
 		if command[1] != "help" && command[1] != "completion" {
 			f.addCommandLine(t, server, append(slices.Clone(words), command[1])...)

@@ -40,20 +40,25 @@ func (p *page) addRuns(agentID string) error {
 	if err != nil {
 		return err
 	}
-	opened, floor := 0, p.cursor.floor
+	opened, floor, first := 0, p.cursor.floor, true
 	visit := func(row database.Row) error {
 		var r run
 		var edge int64
 		if err := row.Scan(&r.number, &r.ID, &edge); err != nil {
 			return err
 		}
-		if opened++; opened == 1 && !p.request.NewestFirst {
-			p.cursor.floor = r.number
+		if first && !p.request.NewestFirst {
+			p.cursor.floor, first = r.number, false
+		}
+		// Runs that span the cursor do not count, or enough of them would keep every page from advancing.
+		isNew := edge > p.from && edge < p.to
+		if isNew {
+			opened++
 		}
 		switch {
 		case p.isPast(edge):
 			return errEnough
-		case opened > maxOpened && edge > p.from && edge < p.to:
+		case isNew && opened > maxOpened:
 			p.reach = &edge
 			return errEnough
 		}
