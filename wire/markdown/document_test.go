@@ -25,7 +25,7 @@ func TestParseRefuses(t *testing.T) {
 		{"block count", strings.Repeat("|\n\n", 30_000), "more than 100000 blocks"},
 		{"broken YAML", "---\nname: a\nsummary: b: c\n---\n", "yaml: line 3: "},
 		{"repeated key", "---\na: 1\na: 2\n---\n", `line 3: key "a" appears twice`},
-		{"hash in a name", "---\nname: Issue #5 is fixed\n---\n", `line 2: YAML takes "#5 is fixed" for a comment`},
+		{"hash in a name", "---\nname: Room #5 is fixed\n---\n", `line 2: YAML takes "#5 is fixed" for a comment`},
 		{"colour", "---\nname: A\ncolor: #fff\nsize: 1\n---\n", `line 3: YAML takes "#fff" for a comment`},
 		{"key that is a list", "---\n[a]: 1\n---\n", "line 2: a key must be text"},
 		{"alias", "---\na: &x [1]\nb: *x\n---\n", "line 3: aliases are not supported"},
