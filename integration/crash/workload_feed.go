@@ -2,6 +2,7 @@ package crash
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"sync"
@@ -132,9 +133,11 @@ func duringCatchUp(w *world, strike func() error) error {
 		serve(response, r)
 	})()
 	defer close(struck)
-	filler := w.site.Author("filler")
+	// The publishing audit reads the same site, and takes a repeated name for a repeated publication.
+	name := "filler " + rand.Text()
+	filler := w.site.Author(name)
 	for i := range 3 * pollEvents {
-		filler.Publish(&fakesite.Profile{Name: fmt.Sprint("filler ", i)})
+		filler.Publish(&fakesite.Profile{Name: fmt.Sprint(name, " ", i)})
 	}
 	close(buried)
 	if err := w.await("a poll part-way through a burst", arrived); err != nil {
